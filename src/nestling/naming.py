@@ -5,9 +5,9 @@ import re
 from collections import defaultdict
 from typing import Any
 
-from nestling.data.identifiers import named_as_id
+from nestling.data.cells.spelling import name_key
+from nestling.data.checks.identifiers import named_as_id
 from nestling.data.spec import DatasetSpec
-from nestling.data.spelling import name_key
 from nestling.settings import Method
 
 HIDDEN_FILTER = "(names patients: see config.yaml)"

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
-from nestling.data.separation import feature_auc
+from nestling.data.checks.separation import feature_auc
 from nestling.errors import NestlingError
 
 

@@ -24,8 +24,8 @@ def main(arguments: list[str]) -> int:
 
     import pandas as pd
 
+    from nestling.data.formats.read import format_of
     from nestling.data.incoming import read_features, write_csv
-    from nestling.data.read import format_of
     from nestling.tracking import registry
 
     if format_of(output) not in (None, "text"):

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from nestling.data import wording
-from nestling.data.column import Column
-from nestling.data.findings import Findings
-from nestling.data.kinds import holds_dates, means_numbers, require_numbers
+from nestling.data.cells.column import Column
+from nestling.data.cells.table import Table
+from nestling.data.checks.findings import Findings
+from nestling.data.checks.kinds import holds_dates, means_numbers, require_numbers
 from nestling.data.limits import MAX_CELLS, MAX_LEVELS
 from nestling.data.rules import conversion
 from nestling.data.spec import DatasetSpec
-from nestling.data.table import Table
 from nestling.errors import NestlingError
 
 

@@ -11,20 +11,20 @@ import pandas as pd
 
 from nestling.data import wording
 from nestling.data.arrays import as_frame
-from nestling.data.column import Column
+from nestling.data.cells.column import Column
+from nestling.data.cells.spelling import find, finder, is_number
+from nestling.data.cells.table import Table
+from nestling.data.checks.findings import Findings
+from nestling.data.checks.identifiers import looks_like_id, named_as_id
+from nestling.data.checks.kinds import require_numbers
 from nestling.data.dataset import Dataset
 from nestling.data.features import Features, convert_units, stack
-from nestling.data.findings import Findings
-from nestling.data.frames import frame_table
-from nestling.data.identifiers import looks_like_id, named_as_id
-from nestling.data.kinds import require_numbers
+from nestling.data.formats.frames import frame_table
+from nestling.data.formats.read import format_of, read_table
 from nestling.data.patients import find_patients
-from nestling.data.read import format_of, read_table
 from nestling.data.sources import source_name, source_table
 from nestling.data.spec import DatasetSpec
-from nestling.data.spelling import find, finder, is_number
 from nestling.data.summary import summarise
-from nestling.data.table import Table
 from nestling.data.target import Target, define_target, labelled_rows
 from nestling.errors import NestlingError
 

@@ -3,16 +3,16 @@
 from typing import Any
 
 from nestling.data.arrays import combine
+from nestling.data.cells.table import Table, split_marker
+from nestling.data.checks.findings import Findings
+from nestling.data.checks.screening import screen
 from nestling.data.dataset import Dataset
 from nestling.data.features import build_features
-from nestling.data.findings import Findings
-from nestling.data.frames import frame_table
+from nestling.data.formats.frames import frame_table
 from nestling.data.patients import find_patients
-from nestling.data.screening import screen
 from nestling.data.sources import source_name, source_table
 from nestling.data.spec import DatasetSpec
 from nestling.data.summary import summarise
-from nestling.data.table import Table, split_marker
 from nestling.data.target import define_target, labelled_rows, require_two_classes
 
 

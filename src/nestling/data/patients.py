@@ -9,9 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nestling.data import wording
-from nestling.data.column import Column
-from nestling.data.findings import Findings
-from nestling.data.identifiers import (
+from nestling.data.cells.column import Column
+from nestling.data.cells.spelling import name_key
+from nestling.data.cells.table import Table
+from nestling.data.checks.findings import Findings
+from nestling.data.checks.identifiers import (
     hidden_patients,
     looks_like_id,
     named_as_id,
@@ -19,8 +21,6 @@ from nestling.data.identifiers import (
     repeats,
 )
 from nestling.data.spec import DatasetSpec
-from nestling.data.spelling import name_key
-from nestling.data.table import Table
 from nestling.data.target import Target
 from nestling.errors import NestlingError
 

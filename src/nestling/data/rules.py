@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nestling.data.column import MISSING, Column
-from nestling.data.kinds import require_numbers
-from nestling.data.spelling import find, is_number, key
-from nestling.data.table import Table
+from nestling.data.cells.column import MISSING, Column
+from nestling.data.cells.spelling import find, is_number, key
+from nestling.data.cells.table import Table
+from nestling.data.checks.kinds import require_numbers
 from nestling.errors import NestlingError, unknown
 
 _ORDERS: dict[str, Callable[[np.ndarray, float], np.ndarray]] = {

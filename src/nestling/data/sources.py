@@ -8,11 +8,11 @@ import zipfile
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from nestling.data.frames import frame_table
+from nestling.data.cells.table import Table
+from nestling.data.formats.frames import frame_table
+from nestling.data.formats.read import read_table
 from nestling.data.limits import check_bytes
-from nestling.data.read import read_table
 from nestling.data.spec import DatasetSpec
-from nestling.data.table import Table
 from nestling.errors import NestlingError, unknown
 from nestling.folders import cache_folder
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from nestling.data.checks.findings import Findings
 from nestling.data.copies import copied, patterns
 from nestling.data.features import Features
-from nestling.data.findings import Findings
 from nestling.data.patients import Patients
 from nestling.data.target import Target
 from nestling.data.wording import count, listing

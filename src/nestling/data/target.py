@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from nestling.data import wording
-from nestling.data.column import Column
-from nestling.data.findings import Findings
-from nestling.data.kinds import means_numbers, require_numbers
+from nestling.data.cells.column import Column
+from nestling.data.cells.spelling import find, truth
+from nestling.data.cells.table import Table
+from nestling.data.checks.findings import Findings
+from nestling.data.checks.kinds import means_numbers, require_numbers
 from nestling.data.limits import MAX_CLASSES
 from nestling.data.rules import filter_rows, threshold
 from nestling.data.spec import DatasetSpec
-from nestling.data.spelling import find, truth
-from nestling.data.table import Table
 from nestling.errors import NestlingError, unknown
 
 

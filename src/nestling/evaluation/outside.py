@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from nestling.data.cells.spelling import find
 from nestling.data.copies import copied, patterns
 from nestling.data.dataset import Dataset
 from nestling.data.incoming import load_cohort
 from nestling.data.load import load
 from nestling.data.spec import DatasetSpec
-from nestling.data.spelling import find
 from nestling.data.wording import listing, setting
 from nestling.errors import NestlingError
 from nestling.predictor import Predictor

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from nestling.data.checks.findings import REFUSED
+from nestling.data.checks.separation import feature_auc
 from nestling.data.dataset import Dataset
-from nestling.data.findings import REFUSED
 from nestling.data.load import load
-from nestling.data.separation import feature_auc
 from nestling.data.spec import DatasetSpec
 from nestling.report import explore_pictures, explore_tables
 from nestling.report.page import write_page

@@ -9,12 +9,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from nestling.data import frames
-from nestling.data.arff import read_arff
-from nestling.data.delimited import read_delimited
+from nestling.data.cells.table import Table
+from nestling.data.formats import frames
+from nestling.data.formats.arff import read_arff
+from nestling.data.formats.delimited import read_delimited
 from nestling.data.limits import check_bytes, check_shape
 from nestling.data.spec import DatasetSpec
-from nestling.data.table import Table
 from nestling.errors import NestlingError, unknown
 
 _EXTENSIONS = {
@@ -60,7 +60,7 @@ def read_table(path: Path, spec: DatasetSpec, any_sheet: bool = False) -> Table:
                 table(path, spec.manifest_sha256 if is_published else None), spec
             )
         if kind == "excel":
-            from nestling.data.excel import read_excel
+            from nestling.data.formats.excel import read_excel
 
             return read_excel(path, spec, any_sheet)
         return (read_arff if kind == "arff" else read_delimited)(_utf8(path, spec), spec)

@@ -10,11 +10,11 @@ from pathlib import Path
 from python_calamine import CalamineSheet, CalamineWorkbook
 
 from nestling.data import wording
-from nestling.data.delimited import to_columns
-from nestling.data.layout import TOP_ROWS, find_start, from_grid, names_found
+from nestling.data.cells.table import Table
+from nestling.data.formats.delimited import to_columns
+from nestling.data.formats.layout import TOP_ROWS, find_start, from_grid, names_found
 from nestling.data.limits import check_bytes, check_shape
 from nestling.data.spec import DatasetSpec
-from nestling.data.table import Table
 from nestling.errors import NestlingError, unknown
 
 _LAST_CELL = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')

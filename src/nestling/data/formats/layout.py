@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nestling.data import wording
+from nestling.data.cells.spelling import clean, is_number, key, name_key
+from nestling.data.cells.table import Table, make_table
 from nestling.data.spec import DatasetSpec
-from nestling.data.spelling import clean, is_number, key, name_key
-from nestling.data.table import Table, make_table
 from nestling.errors import NestlingError
 
 TOP_ROWS = 60

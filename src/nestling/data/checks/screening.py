@@ -5,12 +5,12 @@ import re
 import numpy as np
 
 from nestling.data import wording
+from nestling.data.cells.spelling import name_key
+from nestling.data.checks.findings import Findings
+from nestling.data.checks.separation import feature_auc
 from nestling.data.features import Features
-from nestling.data.findings import Findings
 from nestling.data.patients import Patients
-from nestling.data.separation import feature_auc
 from nestling.data.spec import DatasetSpec
-from nestling.data.spelling import name_key
 from nestling.data.target import Target
 
 # The best honest feature of the breast cancer table reaches 0.975.

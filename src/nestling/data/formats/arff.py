@@ -5,10 +5,10 @@ import re
 
 import numpy as np
 
-from nestling.data.delimited import even_rows, to_columns
+from nestling.data.cells.table import Table, make_table
+from nestling.data.formats.delimited import even_rows, to_columns
 from nestling.data.limits import check_shape
 from nestling.data.spec import DatasetSpec
-from nestling.data.table import Table, make_table
 from nestling.errors import NestlingError
 
 _ATTRIBUTE = re.compile(r"""^[ \t]*@attribute\s+('.*?'|".*?"|[^\s{]+)\s*(\{?)""", re.I | re.M)

@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from nestling.data import wording
-from nestling.data.column import Column
-from nestling.data.spelling import name_key, truth
+from nestling.data.cells.column import Column
+from nestling.data.cells.spelling import name_key, truth
 from nestling.errors import NestlingError
 
 # Forests compute in single precision, which ends a little above this.

@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from nestling.data.column import Column
-from nestling.data.kinds import holds_dates, means_numbers
+from nestling.data.cells.column import Column
+from nestling.data.checks.kinds import holds_dates, means_numbers
 
 _SUFFIX = r"(id|identifier|no|nr|num|number|code|key|name|uid|#)"
 _PATIENT = re.compile(

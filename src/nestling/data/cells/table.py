@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from nestling.data.column import MISSING, Column
-from nestling.data.decimals import decimal_mark
+from nestling.data.cells.column import MISSING, Column
+from nestling.data.cells.decimals import decimal_mark
+from nestling.data.cells.spelling import clean, is_number, key, name_key
 from nestling.data.limits import check_shape
 from nestling.data.spec import DatasetSpec
-from nestling.data.spelling import clean, is_number, key, name_key
 from nestling.errors import NestlingError, unknown
 
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from nestling.data.cells.table import Table, make_table
 from nestling.data.limits import check_bytes, check_shape
 from nestling.data.spec import DatasetSpec
-from nestling.data.table import Table, make_table
 from nestling.errors import missing_extra
 
 

@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.csv
 
 from nestling.data import wording
-from nestling.data.layout import TOP_ROWS, find_start, from_grid, names_found
+from nestling.data.cells.table import Table
+from nestling.data.formats.layout import TOP_ROWS, find_start, from_grid, names_found
 from nestling.data.limits import check_shape
 from nestling.data.spec import DatasetSpec
-from nestling.data.table import Table
 from nestling.errors import NestlingError
 
 # A tie goes to the earlier one: commas also turn up in numbers, and spaces anywhere.

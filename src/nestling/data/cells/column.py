@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nestling.data.decimals import DecimalMark, parse_numbers
-from nestling.data.spelling import clean, is_number, key, truth
+from nestling.data.cells.decimals import DecimalMark, parse_numbers
+from nestling.data.cells.spelling import clean, is_number, key, truth
 
 MISSING = frozenset({"", "?", ".", "na", "n/a", "n.a", "#n/a", "nan", "<na>", "null"})
 
