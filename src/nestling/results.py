@@ -125,11 +125,11 @@ class StudySummary(Record):
     params: Params
     """The best trial's."""
     inner: dict[str, float]
-    """The best trial's metrics. They are optimistic, since it was picked for them."""
+    """The best point's metrics on the inner folds: optimistic, since it was picked for them."""
     outer: dict[str, float]
     """The refitted predictor's metrics on the test rows. Empty for the final study."""
     matrix: list[list[float]]
-    """On the test rows. For the final study, the best trial's."""
+    """On the test rows. For the final study, on the inner folds."""
     features: tuple[str, ...]
     class_counts: list[int]
     """The rows of each class that the predictor was fitted on, after any resampling."""

@@ -82,6 +82,32 @@ def test_noise_stays_at_chance_and_only_real_rows_are_scored(make_table, evaluat
     assert np.sum(results[0].final.matrix, axis=1).tolist() == [180, 20]
 
 
+@pytest.fixture
+def symptoms():
+    """Yes/no columns, so that most neighbours are tied, in a table sorted by outcome."""
+    rng = np.random.default_rng(4)
+    y = (np.arange(600) >= 400).astype(int)
+    columns = {f"sign{i}": (rng.random(600) < 0.3 + 0.25 * y) * 1 for i in range(5)}
+    return pd.DataFrame(columns | {"outcome": y})
+
+
+@pytest.mark.parametrize("model", ["knn", "svm", "logreg"])
+def test_the_rule_is_learned_from_the_model_that_ships(symptoms, evaluate, model):
+    fast, stock = (
+        evaluate(symptoms, model=model, space="none", engine=each) for each in ("fast", "sklearn")
+    )
+    assert fast.estimates == stock.estimates
+    assert fast.predict(symptoms).equals(stock.predict(symptoms))
+
+
+def test_sorting_by_outcome_does_not_tilt_the_neighbours(symptoms, evaluate):
+    X, votes = symptoms.drop(columns="outcome").to_numpy(float), []
+    for table in (symptoms, symptoms[::-1], symptoms.sample(frac=1, random_state=0)):
+        result = evaluate(table, model="knn", space="none", **{"model.n_neighbors": 9})
+        votes.append(result.model.pipeline.predict_proba(X)[:, 1].mean())
+    assert votes == pytest.approx([1 / 3] * 3, abs=0.05)
+
+
 def test_copied_rows_do_not_lift_the_score(make_table, evaluate):
     table = make_table(150, signal=0)
     result = evaluate(pd.concat([table] * 3, ignore_index=True), model="knn")

@@ -50,6 +50,14 @@ def test_a_holdout_takes_its_share_of_each_class(share):
         assert np.bincount(y[split.test]) == pytest.approx([147 * share, 48 * share], abs=1)
 
 
+@pytest.mark.parametrize("share", [0.1, 0.2, 0.35])
+def test_every_patient_is_as_likely_to_be_held_out(share):
+    blocks = np.repeat(np.arange(50), [40, 25, *[3] * 12, 60, *[1] * 35])
+    splits = holdouts((blocks < 14).astype(int), blocks, share, 1000, [0])
+    times = np.bincount(np.concatenate([np.unique(blocks[split.test]) for split in splits]))
+    assert times / 1000 == pytest.approx([share] * 50, abs=4 * (share * (1 - share) / 1000) ** 0.5)
+
+
 def test_too_few_positive_patients_are_refused_with_counts(make_table, evaluate):
     groups = np.repeat(np.arange(8), 10)
     table = make_table(80).assign(outcome=(groups < 2).astype(int))

@@ -31,26 +31,28 @@ def test_agrees_with_the_reference(table, seed, counts, k, weights, metric):
 
 @seeded
 @given(seeds, st.integers(3, 900), st.floats(0, 1), st.integers(1, 9), weights)
-def test_tied_rows_share_the_last_places(seed, n_rows, depth, levels, weights):
+def test_ties_go_by_an_order_that_is_not_the_files(seed, n_rows, depth, levels, weights):
     random, k = np.random.default_rng(seed), max(1, round(n_rows * depth**3))
     X, X_test = (random.integers(levels, size=(n, 3)).astype(float) for n in (n_rows, 20))
     y = np.sort(np.arange(n_rows) % 3)
-    distances = cdist(X_test, X)
-    radius = np.sort(distances)[:, [k - 1]]
-    inside, tied = distances < radius, distances == radius
-    votes = inside + tied * (k - inside.sum(1, keepdims=True)) / tied.sum(1, keepdims=True)
+    neutral = Fold(X, y, X, X_test).neutral_order
+    distances = cdist(X_test, X[neutral])
+    votes = 1.0 * (distances.argsort(kind="stable").argsort() < k)
     if weights == "distance":
         votes /= np.maximum(distances, 1e-30)
-    expected = votes @ np.eye(3)[y] / votes.sum(1, keepdims=True)
+    expected = votes @ np.eye(3)[y[neutral]] / votes.sum(1, keepdims=True)
     ours = shares(X, y, X_test, n_neighbors=k, weights=weights)
     np.testing.assert_allclose(ours, expected, atol=1e-12)
     order = random.permutation(n_rows)
     assert np.array_equal(ours, shares(X[order], y[order], X_test, n_neighbors=k, weights=weights))
 
 
-def test_identical_rows_sorted_by_outcome_give_the_prevalence():
-    X, y = np.zeros((200, 2)), np.repeat([0, 1], [150, 50])
-    assert shares(X, y, X[:3], n_neighbors=5) == pytest.approx(0.25)
+@pytest.mark.parametrize("fast", [True, False])
+def test_identical_rows_sorted_by_outcome_give_the_prevalence(fast):
+    X, y = np.zeros((2000, 2)), np.repeat([0, 1], [1500, 500])
+    fold, params = Fold(X, y, X, X[:3]), {"n_neighbors": 400}
+    scores = score_fold(KNeighborsClassifier, params, fold, Cache(2**24), fast)
+    assert scores.test == pytest.approx(0.25, abs=0.06)
 
 
 def test_memory_is_far_below_a_distance_matrix():

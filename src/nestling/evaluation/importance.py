@@ -14,7 +14,7 @@ from nestling.data.load import load
 from nestling.errors import NestlingError
 from nestling.evaluation.metrics import measure
 from nestling.evaluation.nested import NO_STEP, Study
-from nestling.evaluation.plan import Plan, make_plan
+from nestling.evaluation.plan import Plan, stored_plan
 from nestling.evaluation.splits import Split
 from nestling.predictor import Predictor
 from nestling.results import JobResult
@@ -75,7 +75,7 @@ def find_table(result: JobResult, path: Path | None = None) -> Dataset:
 
 def permutation_importance(result: JobResult, dataset: Dataset, metric: str) -> Importance:
     method = result.method
-    plan = make_plan(method, dataset)
+    plan = stored_plan(result, dataset)
     if (dataset.digest, plan.digest) != (result.data.digest, result.splits_digest):
         raise NestlingError("the job's rows and splits could not be made again")
     rng = np.random.default_rng([method.seed, 4])

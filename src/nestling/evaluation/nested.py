@@ -65,18 +65,19 @@ class Study:
         space = SearchSpace(method, len(self._dataset.features))
         trials = search(method, space, self._objective, plan.seed, recorded, report)
         best = best_trial(trials, method.metric)
+        inner = self._objective.calibrate_refit(best.params)
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ConvergenceWarning)
-            fits = self.refit(best.params)
+            fits = [self._fit(best.params, inner.rule, split) for split in plan.tests]
         predictor, stage = fits[0]
         summary = StudySummary(
             name=plan.name,
             n_trials=len(trials),
             n_failed=sum(trial.value is None for trial in trials),
             params=best.params,
-            inner=best.metrics,
+            inner=inner.metrics,
             outer={},
-            matrix=best.matrix,
+            matrix=inner.matrix.tolist(),
             features=predictor.used,
             class_counts=np.bincount(stage.fold.y_fit).tolist(),
             threshold=predictor.rule.threshold,
@@ -92,8 +93,8 @@ class Study:
         )
 
     def refit(self, params: Params) -> list[tuple[Predictor, Stage]]:
-        """A predictor for each test set. The registered one is built no other way."""
-        rule = self._objective.out_of_fold(params)[0]
+        """A predictor for each test set, as `run` builds it from the best point."""
+        rule = self._objective.calibrate_refit(params).rule
         return [self._fit(params, rule, split) for split in self._plan.tests]
 
     def _fit(self, params: Params, rule: Rule, split: Split) -> tuple[Predictor, Stage]:

@@ -1,7 +1,9 @@
 """Score a point on a study's inner folds, calibration and decision rule included."""
 
 import pkgutil
+import warnings
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,10 +13,20 @@ from nestling.evaluation.metrics import measure
 from nestling.evaluation.splits import Split
 from nestling.predictor import Rule
 from nestling.results import Trial
+from nestling.scorers import reference
 from nestling.scorers.cache import Cache
+from nestling.scorers.fold import Scores
 from nestling.scorers.score import score_fold
 from nestling.search.pipeline import Preprocessing, arguments
 from nestling.settings import MASK, Method, Params, direction
+
+
+class Calibrated(NamedTuple):
+    """A rule learned from out-of-fold scores, and how it does on those same rows."""
+
+    rule: Rule
+    metrics: dict[str, float]
+    matrix: np.ndarray
 
 
 class Objective:
@@ -52,9 +64,15 @@ class Objective:
 
     def score(self, trial: Trial) -> Trial:
         method, params = self._method, trial.params
-        rule, probabilities, raw = self.out_of_fold(params)
-        predicted = rule.decide(probabilities, raw)
-        metrics, matrix = measure(self._y, probabilities, predicted, self._fold, self._repeats)
+        assert method.model.target
+        estimator = pkgutil.resolve_name(method.model.target)
+        given = arguments(method.model, "model", params, self._seed)
+        is_fast = method.engine == "fast"
+        scores = [
+            score_fold(estimator, given, step.fold(params, self._cache), self._cache, is_fast)
+            for step in self._steps
+        ]
+        _, metrics, matrix = self._calibrate(scores)
         kept = params[MASK].count("1") if MASK in params else params.get("select.k", 0)
         penalty = method.select.penalty * kept / self._n_features
         value = metrics[method.metric] - direction(method.metric) * penalty
@@ -63,25 +81,31 @@ class Objective:
             trial, value=value, metrics=metrics, matrix=matrix.tolist(), class_counts=counts
         )
 
+    def calibrate_refit(self, params: Params) -> Calibrated:
+        """The rule for the model that ships, learned from that very model on the inner folds.
+
+        A fast scorer is close enough to rank trials, but a threshold must suit the real scores.
+        """
+        scores = []
+        with warnings.catch_warnings(action="ignore"):
+            for step in self._steps:
+                fold = step.fold(params, self._cache)
+                scores.append(reference.scores_of(step.classifier(params, fold), fold))
+        return self._calibrate(scores)
+
     def _class_counts(self, params: Params) -> list[list[int]]:
         folds = [step.resampled(params, self._cache).fold for step in self._steps]
         return [np.bincount(fold.y_fit).tolist() for fold in folds]
 
-    def out_of_fold(self, params: Params) -> tuple[Rule, np.ndarray, np.ndarray]:
-        """The rule that a point's out-of-fold scores teach, its probabilities, and those scores."""
-        method = self._method
-        assert method.model.target
-        estimator = pkgutil.resolve_name(method.model.target)
-        given = arguments(method.model, "model", params, self._seed)
-        raw, standardised = [], []
-        for step in self._steps:
-            fold = step.fold(params, self._cache)
-            scores = score_fold(estimator, given, fold, self._cache, method.engine == "fast")
+    def _calibrate(self, folds: list[Scores]) -> Calibrated:
+        standardised = []
+        for scores in folds:
             centre, inverse_spread = standardisation(scores.train, scores.test.shape[1])
-            raw.append(scores.test)
             standardised.append((scores.test - centre) * inverse_spread)
-        own_cutoff = 0.5 if scores.train is None else 0.0
+        own_cutoff = 0.5 if folds[0].train is None else 0.0
         rule, probabilities = learn_rule(
-            np.concatenate(standardised), self._y, self._repeats, method.threshold, own_cutoff
+            np.concatenate(standardised), self._y, self._repeats, self._method.threshold, own_cutoff
         )
-        return rule, probabilities, np.concatenate(raw)
+        predicted = rule.decide(probabilities, np.concatenate([scores.test for scores in folds]))
+        metrics, matrix = measure(self._y, probabilities, predicted, self._fold, self._repeats)
+        return Calibrated(rule, metrics, matrix)

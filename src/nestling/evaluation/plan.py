@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from nestling.data.blocks import blocks as find_blocks
 from nestling.data.dataset import Dataset
 from nestling.errors import NestlingError
 from nestling.evaluation.splits import Split, TooFewError, blocks_by_class, holdouts, k_folds
+from nestling.results import JobResult
 from nestling.settings import CrossValidation, Method
 
 FINAL = "final"
@@ -28,8 +29,14 @@ class StudyPlan:
 class Plan:
     studies: list[StudyPlan]
     blocks: np.ndarray
-    digest: str
-    """Jobs with the same data and the same digest can be compared in pairs."""
+
+    @cached_property
+    def digest(self) -> str:
+        """Jobs with the same data and the same digest can be compared in pairs."""
+        digest = hashlib.sha256()
+        for split in (split for study in self.studies for split in study.tests):
+            digest.update(split.test.astype("<i8").tobytes() + b"|")
+        return digest.hexdigest()
 
 
 def make_plan(method: Method, dataset: Dataset) -> Plan:
@@ -44,10 +51,21 @@ def _shared_plan(dataset: Dataset, protocol: str, cv: CrossValidation, seed: int
     """Splits depend on nothing else, so jobs that differ in model or sampler are paired."""
     blocks = find_blocks(dataset, cv.outer)
     studies = plan_studies(protocol, cv, dataset.y, blocks, [seed])
-    digest = hashlib.sha256()
-    for split in (split for study in studies for split in study.tests):
-        digest.update(split.test.astype("<i8").tobytes() + b"|")
-    return Plan(studies, blocks, digest.hexdigest())
+    return Plan(studies, blocks)
+
+
+def stored_plan(result: JobResult, dataset: Dataset) -> Plan:
+    """A finished job's plan, from the rows that it tested: releases may draw splits differently."""
+    method, tested = result.method, result.predictions
+    outer, numbers = [], tested.split
+    for number in np.unique(numbers):
+        entries = tested.take(numbers == number)
+        is_test = np.isin(dataset.rows, entries.row)
+        train, test = np.flatnonzero(~is_test), np.flatnonzero(is_test)
+        outer.append(Split(train, test, int(entries.repeat[0]), int(entries.fold[0])))
+    blocks = find_blocks(dataset, method.cv.outer)
+    studies = plan_studies(method.protocol, method.cv, dataset.y, blocks, [method.seed], outer)
+    return Plan(studies, blocks)
 
 
 def why_optimistic(method: Method, dataset: Dataset) -> str | None:
@@ -59,8 +77,14 @@ def why_optimistic(method: Method, dataset: Dataset) -> str | None:
 
 
 def plan_studies(
-    protocol: str, cv: CrossValidation, y: np.ndarray, blocks: np.ndarray, seed: list[int]
+    protocol: str,
+    cv: CrossValidation,
+    y: np.ndarray,
+    blocks: np.ndarray,
+    seed: list[int],
+    outer: list[Split] | None = None,
 ) -> list[StudyPlan]:
+    """The outer splits are drawn, unless those of a stored job are given."""
     everything = np.arange(len(y))
     inner_repeats = cv.inner_repeats_for(len(y))
     studies: list[StudyPlan] = []
@@ -72,10 +96,10 @@ def plan_studies(
         studies.append(StudyPlan(name, number, tuning, tests))
 
     if protocol.endswith("holdout"):
-        for split in holdouts(y, blocks, cv.test_size, cv.repeats, [*seed, 1]):
+        for split in outer or holdouts(y, blocks, cv.test_size, cv.repeats, [*seed, 1]):
             add(f"split {split.repeat}", [split], None if protocol == "holdout" else [split])
     else:
-        outer = k_folds(y, blocks, everything, cv.outer, cv.repeats, [*seed, 1])
+        outer = outer or k_folds(y, blocks, everything, cv.outer, cv.repeats, [*seed, 1])
         if protocol == "nested":
             for split in outer:
                 add(f"repeat {split.repeat} fold {split.fold}", [split])

@@ -1,6 +1,7 @@
 """What every scorer takes and returns."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
@@ -25,6 +26,17 @@ class Fold:
     def __hash__(self) -> int:
         # A cache remembers hashes, and the default one passes to the next fold at this address.
         return self._serial
+
+    @cached_property
+    def neutral_order(self) -> np.ndarray:
+        """The fitted rows in a shuffled order that owes nothing to their order in the file.
+
+        Of equally near rows, kNN takes the first. In a file sorted by outcome, one class would
+        win every tie.
+        """
+        rng = np.random.default_rng(0)
+        fingerprint = (self.X_fit * rng.random(self.X_fit.shape[1])).sum(axis=1)
+        return rng.permutation(np.lexsort((self.y_fit, fingerprint)))
 
     @property
     def nbytes(self) -> int:

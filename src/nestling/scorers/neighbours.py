@@ -1,10 +1,8 @@
 """The fast scorer for KNeighborsClassifier: one ordering serves every k and both weightings.
 
-Rows tied at the k-th distance share the places that are left, so neither their labels nor their
-order in the file decides anything.
+Of rows tied at the k-th distance, the first in the fold's neutral order are taken. scikit-learn
+may take others of them, but also blindly, so a trial is scored with the noise that would ship.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 from numpy import float32, int32
@@ -15,7 +13,6 @@ from nestling.scorers.fold import Fold, NotCovered, Scores
 from nestling.scorers.points import (
     MANHATTAN_DISTANCE,
     SQUARED_DISTANCE,
-    Points,
     lay_out,
     measure_from,
 )
@@ -24,15 +21,6 @@ FAR = 0x7F800000
 """The bits of infinity. A distance's bits rank as it does, and integer loops vectorise."""
 BATCH = 8
 """Test rows measured together. It divides LANES, so the last batch ends within the padding."""
-
-
-class Ordering(NamedTuple):
-    """Each test row's nearest rows, to some depth."""
-
-    nearest: np.ndarray
-    """Sorted keys: the distance's bits above the label. Unused places hold the edge's distance."""
-    edge: np.ndarray
-    """If rows are tied across the last place, the count of each class among them."""
 
 
 def score(
@@ -48,25 +36,34 @@ def score(
     manhattan = metric == "manhattan" or (metric == "minkowski" and p == 1)
     measure = MANHATTAN_DISTANCE if manhattan else SQUARED_DISTANCE
     depth = min(max(64, 1 << (int(n_neighbors) - 1).bit_length()), len(fold.X_fit))
-    ordering = cache.get(
-        (fold, "neighbours", measure, depth), lambda: _order(lay_out(fold), measure, depth)
-    )
-    shares = np.zeros(ordering.edge.shape)
-    _vote(*ordering, int(n_neighbors), weights == "distance", not manhattan, shares)
-    return Scores(shares[:, 1:] if ordering.edge.shape[1] == 2 else shares, None)
+    nearest = cache.get((fold, "neighbours", measure, depth), lambda: _order(fold, measure, depth))
+    shares = np.zeros((len(nearest), fold.y_fit.max() + 1))
+    _vote(nearest, int(n_neighbors), weights == "distance", not manhattan, shares)
+    return Scores(shares[:, 1:] if shares.shape[1] == 2 else shares, None)
 
 
-def _order(points: Points, measure: int, depth: int) -> Ordering:
-    n_test, width = points.test.stop - points.test.start, points.test.start
-    labels = np.arange(len(points.class_starts) - 1).repeat(np.diff(points.class_starts))
+def _order(fold: Fold, measure: int, depth: int) -> np.ndarray:
+    """Each test row's nearest rows, the closest first: a distance's bits above a label."""
+    points, labels = lay_out(fold, fold.neutral_order), fold.y_fit[fold.neutral_order]
+    width = points.test.start
     # One spare place lets the search write before it knows whether a row counts.
-    nearest = np.empty((n_test, depth + 1), np.int64)
-    edge = np.zeros((n_test, labels[-1] + 1), np.int64)
+    nearest = np.empty((len(fold.X_test), depth + 1), np.int64)
     distances, minima = aligned(BATCH, width), aligned(min(padded(4 * depth), width)).view(int32)
     work = distances, distances.view(int32), minima, np.empty((3, width + 1), int32)
-    _search(points.columns, labels, measure, *work, nearest, edge)
+    _search(points.columns, len(labels), measure, *work, nearest)
+    # The search leaves a row's position under its distance, so that ties sort by position.
+    nearest[:, depth] = np.iinfo(np.int64).max
     nearest.sort(axis=1)
-    return Ordering(nearest, edge)
+    _swap_in_labels(nearest, labels)
+    return nearest
+
+
+@compiled()
+def _swap_in_labels(nearest: np.ndarray, labels: np.ndarray) -> None:
+    for query in range(len(nearest)):
+        for t in range(nearest.shape[1] - 1):
+            position = np.uint32(nearest[query, t])
+            nearest[query, t] += labels[position] - position
 
 
 @compiled(inner=True)
@@ -100,16 +97,15 @@ def _cutoff(bits: np.ndarray, fewest: int, most: int) -> int32:
 @compiled()
 def _search(
     columns: np.ndarray,
-    labels: np.ndarray,
+    n_fit: int,
     measure: int,
     distances: np.ndarray,
     distance_bits: np.ndarray,
     minima: np.ndarray,
     found: np.ndarray,
     nearest: np.ndarray,
-    edge: np.ndarray,
 ) -> None:
-    n_fit, width, n_groups = len(labels), distances.shape[1], len(minima)
+    width, n_groups = distances.shape[1], len(minima)
     depth = nearest.shape[1] - 1
     groups, members, member_bits = found[0], found[1], found[2]
     for query in range(len(nearest)):
@@ -140,15 +136,14 @@ def _search(
         for t in range(count):
             member_bits[t] = bits[np.uint32(members[t])]
         radius = _cutoff(member_bits[:count], depth, depth)
-        inside = np.uint64(0)
+        taken = np.uint64(0)
         for t in range(count):
-            label = labels[np.uint32(members[t])]
-            nearest[query, inside] = (np.int64(member_bits[t]) << 32) | label
-            inside += np.uint64(member_bits[t] < radius)
-            if member_bits[t] == radius:
-                edge[query, label] += 1
-        for t in range(inside, depth + 1):
-            nearest[query, t] = (radius << 32) | 0xFFFFFFFF
+            nearest[query, taken] = (np.int64(member_bits[t]) << 32) | members[t]
+            taken += np.uint64(member_bits[t] < radius)
+        for t in range(count):
+            if member_bits[t] == radius and taken < depth:
+                nearest[query, taken] = (np.int64(radius) << 32) | members[t]
+                taken += np.uint64(1)
 
 
 @compiled(inner=True)
@@ -164,33 +159,12 @@ def _weight(bits: int, closest: int, by_distance: bool, squared: bool) -> float:
 
 @compiled()
 def _vote(
-    nearest: np.ndarray,
-    edge: np.ndarray,
-    k: int,
-    by_distance: bool,
-    squared: bool,
-    shares: np.ndarray,
+    nearest: np.ndarray, k: int, by_distance: bool, squared: bool, shares: np.ndarray
 ) -> None:
     for query in range(len(nearest)):
         keys, votes = nearest[query], shares[query]
-        closest, radius = keys[0] >> 32, keys[k - 1] >> 32
-        inside = k - 1
-        while inside and keys[inside - 1] >> 32 == radius:
-            inside -= 1
-        n_tied = 0
-        if radius == keys[-1] >> 32:
-            for c in range(len(votes)):
-                votes[c] = edge[query, c]
-                n_tied += edge[query, c]
-        else:
-            while keys[inside + n_tied] >> 32 == radius:
-                votes[np.uint32(keys[inside + n_tied])] += 1
-                n_tied += 1
-        left = (k - inside) * _weight(radius, closest, by_distance, squared)
-        for c in range(len(votes)):
-            votes[c] = left * votes[c] / n_tied
-        for t in range(inside):
-            votes[np.uint32(keys[t])] += _weight(keys[t] >> 32, closest, by_distance, squared)
+        for t in range(k):
+            votes[np.uint32(keys[t])] += _weight(keys[t] >> 32, keys[0] >> 32, by_distance, squared)
         total = 0.0
         for c in range(len(votes)):
             total += votes[c]

@@ -13,12 +13,12 @@ SQUARED_DISTANCE, MANHATTAN_DISTANCE, DOT_PRODUCT = range(3)
 
 
 class Points(NamedTuple):
-    """The fitted rows sorted by class, then the test rows, then the real ones if they differ."""
+    """The fitted rows, then the test rows, then the real ones if they differ."""
 
     columns: np.ndarray
     """float32, a row for each feature and a column for each point. Padding is zero."""
     class_starts: np.ndarray
-    """Where each class starts among the points, and where the last one ends."""
+    """With rows sorted by class: where each class starts, and where the last one ends."""
     n_features: int
     test: slice
     real: np.ndarray
@@ -37,14 +37,16 @@ def points_of(fold: Fold, cache: Cache) -> Points:
     return cache.get((fold, "points"), lambda: lay_out(fold))
 
 
-def lay_out(fold: Fold) -> Points:
+def lay_out(fold: Fold, order: np.ndarray | None = None) -> Points:
+    """The fitted rows are put in `order`, or else sorted by class."""
     n_fit, n_features = fold.X_fit.shape
     n_real = len(fold.X_real)
     test = slice(padded(n_fit), padded(n_fit) + len(fold.X_test))
     width = padded(test.stop)
     class_starts = np.zeros(fold.y_fit.max() + 2, np.int64)
     np.bincount(fold.y_fit).cumsum(out=class_starts[1:])
-    order = fold.y_fit.astype(np.int16).argsort(kind="stable")
+    if order is None:
+        order = fold.y_fit.astype(np.int16).argsort(kind="stable")
     parts = [(fold.X_fit, order, 0), (fold.X_test, np.arange(len(fold.X_test)), test.start)]
     # Oversamplers append their rows, so the real ones are there already.
     if fold.X_real is fold.X_fit or np.array_equal(fold.X_real, fold.X_fit[:n_real]):

@@ -16,6 +16,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from nestling.data.dataset import Dataset
+from nestling.scorers import reference
 from nestling.scorers.cache import Cache
 from nestling.scorers.fold import Fold
 from nestling.settings import MASK, Component, Method, Params, accepted
@@ -90,12 +91,16 @@ class Preprocessing:
         if self._method.reduce.target:
             stage = self._reduce(stage, params)
             steps.append(("reduce", stage.transformer))
+        steps.append(("model", self.classifier(params, stage.fold)))
+        return Stage(stage.fold, Pipeline(steps), owners)
+
+    def classifier(self, params: Params, fold: Fold) -> Any:
+        """The classifier as it ships, fitted on a preprocessed fold."""
         model = self._build("model", params)
         if hasattr(model, "kernel") and getattr(model, "max_iter", 0) > 0:
             # The cap is there to end hopeless trials. A refit has more rows, and should finish.
             model.max_iter = min(10 * model.max_iter, 2**31 - 1)
-        steps.append(("model", model.fit(stage.fold.X_fit, stage.fold.y_fit)))
-        return Stage(stage.fold, Pipeline(steps), owners)
+        return reference.fit(model, fold)
 
     @cached_property
     def rarest(self) -> int:
