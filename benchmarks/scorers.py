@@ -26,7 +26,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from nestling.predictor import raw_scores
+from nestling.predictor.rule import raw_scores
 from nestling.scorers.cache import Cache, memory_budget
 from nestling.scorers.fold import Fold
 from nestling.scorers.score import score_fold

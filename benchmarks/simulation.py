@@ -20,7 +20,7 @@ from nestling.config.compose import compose_jobs
 from nestling.data.dataset import Dataset
 from nestling.evaluation.nested import Study, StudyResult
 from nestling.evaluation.plan import make_plan
-from nestling.predictor import Predictor
+from nestling.predictor.model import Fitted
 from nestling.results import Predictions
 from nestling.scorers.cache import MEGABYTE, Cache
 from nestling.settings import Method
@@ -94,7 +94,7 @@ def run_studies(
     ]
 
 
-def apply(model: Predictor, cohort: Dataset) -> Predictions:
+def apply(model: Fitted, cohort: Dataset) -> Predictions:
     zeros = np.zeros_like(cohort.y)
     return Predictions(
         cohort.rows, zeros, zeros, cohort.groups, cohort.y, *model.predict_coded(cohort.X)

@@ -1,5 +1,6 @@
 """What a job produces. `JobResult` is what the command prints and `nestling.evaluate` returns."""
 
+import warnings
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple, Self
 
@@ -8,10 +9,10 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
 from nestling.checks import Check
-from nestling.predictor import Predictor
+from nestling.data.spec import DatasetSpec
 from nestling.settings import MASK, Method, Params
 
-FORMAT = 1
+FORMAT = 2
 """The version of what is stored: runs, their files and the model."""
 YARDSTICKS = {
     "logistic_regression": "untuned logistic regression",
@@ -199,12 +200,23 @@ class JobResult(Record):
             values.append(f"{len(self.final.features)} of {len(self.data.features)} features")
         return ", ".join(values) or "as configured"
 
-    def predict(self, table: Any) -> pd.DataFrame:
-        """`predicted` and a probability for each class, from the model fitted on all rows."""
-        from nestling.data.incoming import frame_features
+    def predict(self, table: Any, extrapolate: bool = False) -> pd.DataFrame:
+        """`predicted`, a probability for each class and `note`, from the model fitted on all rows.
 
-        model: Predictor = self.model
-        return model.predict(frame_features(table, self.method.dataset, model.used, model.levels))
+        A row that is unlike the training rows gets only its note, and a column in other units,
+        recoded or empty is refused. `extrapolate` predicts all the same.
+        """
+        from nestling.data.arrays import as_frame
+
+        answer = self.model.predict(as_frame(table), extrapolate)
+        if n_withheld := answer["predicted"].isna().sum():
+            message = f"{n_withheld:,} of {len(answer):,} rows have no prediction. Notes say why."
+            warnings.warn(message, stacklevel=2)
+        return answer
+
+    def as_read(self, spec: DatasetSpec) -> DatasetSpec:
+        """Settings that read the job's table as it did. Format 1 had fewer guards on features."""
+        return replace(spec, keep=self.data.features) if self.format == 1 else spec
 
     def __repr__(self) -> str:
         heading = f"{self.data.name}: {self.method.model.name} {self.method.sampler.name}"

@@ -19,6 +19,11 @@ console = Console(
     markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 200
 )
 
+FORMAT_1_CAUTION = (
+    "This model is from Nestling 0.1 and kept no ranges, so only gross errors in numbers are "
+    "caught. Run its sweep and register again for the full checks."
+)
+
 
 def say(text: str = "", style: str | None = None) -> None:
     console.print(text, style=style, soft_wrap=True)
@@ -34,6 +39,14 @@ class Parser(argparse.ArgumentParser):
         self.add_argument("--dataset", help="only the jobs on this dataset")
         self.add_argument("--target", help="only the jobs with this COLUMN, or COLUMN:EVENT")
         self.add_argument("--experiment", help="only the jobs in this experiment")
+
+    def add_model(self) -> None:
+        self.add_argument("model", help="NAME@alias, or NAME/VERSION")
+        self.add_argument(
+            "--extrapolate",
+            action="store_true",
+            help="predict even for rows and columns that are unlike the training table's",
+        )
 
     def read(self, arguments: list[str]) -> argparse.Namespace:
         """The store can also be named as it is for a sweep."""

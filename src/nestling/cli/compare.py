@@ -2,12 +2,12 @@
 
 import json
 import sys
-import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nestling.cli.common import Parser, console, open_store, refuse_overwrite, say
 from nestling.cli.tables import markdown_table, markdown_text, terminal_table
+from nestling.output import write_whole
 
 if TYPE_CHECKING:
     from nestling.cli.standings import Standings
@@ -41,7 +41,7 @@ def main(arguments: list[str]) -> int:
         if target is not None:
             for source in {store.location.file, *(each.method.dataset.path for each in results)}:
                 refuse_overwrite(source, Path(target).expanduser())
-            Path(target).expanduser().write_bytes(write(standings))
+            write_whole(target, write(standings))
             say(f"Wrote {target}.")
             return 0
     _show(standings)
@@ -75,12 +75,9 @@ def _as_json(standings: list["Standings"]) -> bytes:
 def _as_csv(standings: list["Standings"]) -> bytes:
     import pandas as pd
 
-    from nestling.data.incoming import write_csv
+    from nestling.data.formats.export import as_csv
 
-    with tempfile.TemporaryDirectory() as scratch:
-        file = Path(scratch, "compare.csv")
-        write_csv(pd.DataFrame(row for each in standings for row in each.flat_rows()), file)
-        return file.read_bytes()
+    return as_csv(pd.DataFrame(row for each in standings for row in each.flat_rows()))
 
 
 WRITERS = {"json": _as_json, "csv": _as_csv, "markdown": _as_markdown}

@@ -31,6 +31,8 @@ def introduce(requests: list[Request]) -> None:
         for check in dataset.checks:
             if (dataset.name, check) not in checks:
                 say(f"Check {check.name}: {check.message}", "yellow")
+        for line in () if dataset.name in names else dataset.named_cells:
+            say(f"  {line}", "yellow")
         names.add(dataset.name)
         checks.update((dataset.name, check) for check in dataset.checks)
         say()

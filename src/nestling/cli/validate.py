@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from nestling.cli.common import Parser, console, open_store, say
+from nestling.cli.common import FORMAT_1_CAUTION, Parser, console, open_store, say
 from nestling.cli.tables import terminal_table
 from nestling.errors import NestlingError
 
@@ -13,13 +13,14 @@ if TYPE_CHECKING:
 
 def main(arguments: list[str]) -> int:
     parser = Parser("validate", __doc__)
-    parser.add_argument("model", help="NAME@alias, or NAME/VERSION")
+    parser.add_model()
     parser.add_argument("settings", nargs="*", metavar="dataset...=VALUE", help="as for a sweep")
     options = parser.read(arguments)
 
     from nestling.config.compose import compose_dataset
     from nestling.config.overrides import split_pairs
-    from nestling.evaluation import outside
+    from nestling.evaluation.cohort import inherit, read_cohort
+    from nestling.evaluation.overlap import find_overlap
     from nestling.evaluation.validation import validate
     from nestling.tracking import registry
 
@@ -31,18 +32,19 @@ def main(arguments: list[str]) -> int:
     spec = compose_dataset(options.settings)
     with open_store(options.uri) as store:
         version = registry.find_version(store, options.model)
-        model, job = registry.load_version(store, version)
-    spec = outside.inherit(spec, job.method.dataset, {key.partition(".")[2] for key in typed})
-    features, cohort = outside.read_cohort(spec, model)
-    found, overlap = (
-        validate(model, features, cohort),
-        outside.overlap(spec, cohort, model.code(features), job),
-    )
+        job = registry.load_version(store, version)
+    spec = inherit(spec, job.method.dataset, {key.partition(".")[2] for key in typed})
+    cohort, coded, n_withheld, cautions = read_cohort(spec, job.model, options.extrapolate)
+    found, overlap = validate(job.model, coded, cohort), find_overlap(spec, cohort, coded, job)
 
     record = {"dataset": cohort.name, "data_hash": cohort.digest, "n_rows": len(cohort.y)}
+    record |= {"n_withheld": n_withheld, "extrapolated": options.extrapolate}
     record |= {"optimistic": overlap} | _figures(found)
     what = f"OPTIMISTIC, since {overlap}. Scored" if overlap else "Validated"
-    line = f"{what} on {cohort.name}, {len(cohort.y):,} rows: roc_auc {found.estimates['roc_auc']}."
+    size = f"{len(cohort.y):,} rows" + (f" ({n_withheld:,} more withheld)" if n_withheld else "")
+    if options.extrapolate:
+        size += ", extrapolating"
+    line = f"{what} on {cohort.name}, {size}: roc_auc {found.estimates['roc_auc']}."
     with store.errors():
         name = f"{cohort.name}-{cohort.digest[:8]}"
         key = registry.record_validation(store, version, name, record, line)
@@ -50,6 +52,8 @@ def main(arguments: list[str]) -> int:
     say(f"{version.name} version {version.version} on {cohort.name} (95% intervals)", "bold")
     for text in cohort.summary:
         console.print(text)
+    for text in [*cautions, FORMAT_1_CAUTION] if job.format == 1 else cautions:
+        console.print(text, style="yellow")
     _show(found, job)
     if overlap:
         console.print(f"OPTIMISTIC, and no outside validation: {overlap}.", style="bold red")

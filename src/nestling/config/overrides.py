@@ -19,6 +19,8 @@ from nestling.errors import NestlingError, unknown
 ADDRESSES = ("tracking.uri", "tracking.artifacts", "compute.address")
 """These may hold credentials, so they are never parsed, echoed or stored."""
 
+_NUMBER_ITEM = re.compile(r"(?<![^\[,])[+-]?(\d+(_\d+)*\.?\d*|\.\d+)([eE][+-]?\d+)?(?![^\],])")
+
 Overrides = dict[str, str]
 """Values in Hydra's grammar, by key."""
 
@@ -96,6 +98,8 @@ def _values(key: str, value: str, multirun: bool, loader: ConfigLoader) -> list[
     is_file = key == "dataset.path" and len(value) < 4000 and Path(value).expanduser().exists()
     if is_file or (key in ADDRESSES and not is_quoted and value != "null"):
         return [_literal(value)]
+    if key.startswith("dataset.") and not re.search("['\"]", value):
+        value = _NUMBER_ITEM.sub(_keep_spelling, value)
     is_text = key == "label" or key.startswith(("dataset.", "tracking."))
     try:
         parsed = OverridesParser.create(loader).parse_override(
@@ -114,6 +118,13 @@ def _values(key: str, value: str, multirun: bool, loader: ConfigLoader) -> list[
     if is_text:
         return [_literal(each) for each in (re.split(r",(?! )", value) if multirun else [value])]
     raise NestlingError(f"Cannot read the value in '{key}={value}'. Check its brackets and quotes.")
+
+
+def _keep_spelling(number: re.Match) -> str:
+    """Hydra would read the class `250.10` as 250.1, which may be another class."""
+    text = number[0]
+    is_plain = re.fullmatch(r"-?\d+", text) or text == repr(float(text))
+    return text if is_plain else f'"{text}"'
 
 
 def _literal(value: Any) -> str:

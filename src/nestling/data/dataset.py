@@ -4,6 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -31,10 +32,16 @@ class Dataset:
     summary: tuple[str, ...] = ()
     """What was understood, as lines for the terminal."""
     checks: tuple[Check, ...] = ()
+    named_cells: tuple[str, ...] = ()
+    """The cells behind the checks, for the terminal alone: no value of a feature is stored."""
     units: dict[str, tuple[float, float]] = field(default_factory=dict)
     """The factor and offset of each converted feature. `X` holds the converted values."""
     markers: dict[str, frozenset[str]] = field(default_factory=dict)
-    """What stood for a gap in each feature."""
+    """What was declared to stand for a gap in each column."""
+    value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    """The names that the file gave to the codes of each column."""
+    class_values: tuple[Any, ...] = ()
+    """The classes in the type that the target had, such as 0 and 1 for "0" and "1"."""
     target: str = "outcome"
     width: int = 0
     """The number of columns in the source, used or not."""
@@ -52,3 +59,10 @@ class Dataset:
             if values is not None:
                 digest.update(np.ascontiguousarray(values).data)
         return digest.hexdigest()
+
+    @cached_property
+    def model_digest(self) -> str:
+        """A hash of that, and of all that a model needs to read new rows."""
+        markers = {name: sorted(each) for name, each in self.markers.items()}
+        parts = [self.digest, self.units, markers, self.value_labels, self.class_values]
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

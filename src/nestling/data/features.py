@@ -1,7 +1,7 @@
 """The columns that become features, as a matrix of numbers."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,12 +9,19 @@ import numpy as np
 from nestling.data import wording
 from nestling.data.cells.column import Column
 from nestling.data.cells.table import Table
-from nestling.data.checks.findings import Findings
-from nestling.data.checks.kinds import holds_dates, means_numbers, require_numbers
+from nestling.data.checks.findings import Findings, Refusal
+from nestling.data.checks.follow_up import check_follow_up
+from nestling.data.checks.kinds import holds_dates, may_be_codes, means_numbers
+from nestling.data.checks.measurements import measurements
+from nestling.data.checks.unreadable import require_numbers
 from nestling.data.limits import MAX_CELLS, MAX_LEVELS
 from nestling.data.rules import conversion
 from nestling.data.spec import DatasetSpec
+from nestling.data.target import Target
 from nestling.errors import NestlingError
+
+MOST_MARKED = 24
+"""SPSS marks variables as nominal unasked, so past this many values the mark is in doubt."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,56 +33,61 @@ class Features:
 
 
 def build_features(
-    table: Table, target: Column, ids: Sequence[Column], spec: DatasetSpec, findings: Findings
+    table: Table, target: Target, ids: Sequence[Column], spec: DatasetSpec, findings: Findings
 ) -> Features:
+    kept = {column for name in spec.keep for column in table.named(name)}
     categorical = {column for name in spec.categorical for column in table.named(name)}
-    values: dict[str, np.ndarray] = {}
-    levels = {}
-    for column in _candidates(table, target, ids, spec, findings):
-        declared = column.nominal or column in categorical
+    usable, levels = [], {}
+    for column in _candidates(table, target.column, ids, spec, findings):
         try:
-            reason, numeric = _classify(column, declared, spec)
-        except NestlingError as error:
-            findings.refuse("unreadable-column", str(error))
-            reason, numeric = "unreadable", False
+            reason, is_numeric = _classify(column, column in categorical, column in kept)
+        except Refusal as refusal:
+            findings.faults.append(refusal.fault)
+            reason, is_numeric = "unreadable", False
         if reason:
             findings.left_out[reason].append(column.name)
-        elif numeric:
-            values[column.name] = column.numbers
-        else:
-            values[column.name] = np.where(column.codes < 0, np.nan, column.codes)
+            continue
+        usable.append(column)
+        if not is_numeric:
             levels[column.name] = column.labels
+    guarded = [each for each in usable if each.name not in levels and each not in kept]
+    measured = measurements(guarded, findings)
+    check_follow_up(measured, target.y, findings)
+    values = {
+        each.name: np.where(each.gaps, np.nan, each.codes)
+        if each.name in levels
+        else measured.get(each.name, each.numbers)
+        for each in usable
+    }
+    if names := [column.name for column in usable if column in kept]:
+        findings.notes.append(f"Used unchecked, as dataset.keep asks: {wording.listing(names)}.")
     if not values:
         reasons = "; ".join(f"{k}: {wording.listing(v)}" for k, v in findings.left_out.items())
         raise NestlingError(f"No column is left to be a feature ({reasons or 'only the target'}).")
     _limit_indicators(levels, len(table))
-    units = convert_units(values, levels, table, spec)
-    return Features(stack(values), tuple(values), levels, units)
+    units = unit_conversions(table, spec, values, levels)
+    for name, (factor, offset) in units.items():
+        values[name] = values[name] * factor + offset
+    X = np.ascontiguousarray(np.array(list(values.values()), dtype=float).T)
+    return Features(X, tuple(values), levels, units)
 
 
-def stack(values: dict[str, np.ndarray]) -> np.ndarray:
-    return np.ascontiguousarray(np.array(list(values.values()), dtype=float).T)
-
-
-def convert_units(
-    values: dict[str, np.ndarray],
-    levels: dict[str, tuple[str, ...]],
-    table: Table,
-    spec: DatasetSpec,
+def unit_conversions(
+    table: Table, spec: DatasetSpec, features: Collection[str], categorical: Collection[str]
 ) -> dict[str, tuple[float, float]]:
-    """Convert `values` in place, and return the factor and offset of each converted feature."""
-    units = {}
+    """The factor and offset of each feature that `dataset.units` converts."""
+    names = {table[name]: name for name in features if name in table}
+    units: dict[str, tuple[float, float]] = {}
     for text in spec.units:
         wanted, factor, offset = conversion(str(text))
         column = table[wanted]
-        if column.name in levels or column.name in units or column is table[spec.target]:
+        if names.get(column) in (*categorical, *units) or column is table[spec.target]:
             raise NestlingError(
                 f"dataset.units cannot convert '{column.name}': it takes numeric features, once "
                 "each. Thresholds and filters are in the file's own units."
             )
-        if column.name in values:
-            values[column.name] = values[column.name] * factor + offset
-            units[column.name] = (factor, offset)
+        if column in names:
+            units[names[column]] = (factor, offset)
     return units
 
 
@@ -99,41 +111,64 @@ def _candidates(
         findings.refuse(
             "repeated-name",
             f"Several columns share a name: {wording.listing(repeated)}. Rename them in the "
-            f"file, or leave them out with {wording.setting('drop', [*spec.drop, *repeated])}.",
+            "file, or leave them out.",
+            drop=list(repeated),
         )
     return [column for column in kept if column.name not in repeated]
 
 
-def _classify(column: Column, declared: bool, spec: DatasetSpec) -> tuple[str | None, bool]:
+def _classify(column: Column, is_categorical: bool, is_kept: bool) -> tuple[str | None, bool]:
     """Why the column is of no use, if so, and whether it is numeric."""
+    name = column.name
     if column.gaps.all():
         return "empty", False
     if column.words.any() and len(column.labels) == 1:
         alleles = {text for text in column.spellings[1] if re.fullmatch(r"(?i)(([a-z])\2)+", text)}
         if len(alleles) > 1:
-            raise NestlingError(
-                f"Column '{column.name}' has {wording.listing(sorted(alleles))}, which differ only "
-                "in case and would be one category. Recode them, for example as 0, 1 and 2."
+            raise Refusal(
+                "unreadable",
+                f"Column '{name}' has {wording.listing(sorted(alleles))}, which differ only in "
+                "case and would be one category. Recode them as 0, 1 and 2, or leave it out.",
+                drop=[name],
             )
         return "constant", False
-    drop = wording.setting("drop", [*spec.drop, column.name])
-    if not declared and holds_dates(column):
-        raise NestlingError(
-            f"Column '{column.name}' holds dates or times, from "
-            f"{wording.rows(column.lines[~column.gaps][:1])} on. Leave it out with {drop}, or "
-            "replace it with a number, such as an age or the days since admission."
+    if not column.nominal and holds_dates(column) and (column.words.any() or not is_kept):
+        raise Refusal(
+            "unreadable",
+            f"Column '{name}' holds dates or times. Replace it with a number, such as an age or "
+            "the days since admission, or leave it out.",
+            drop=[name],
         )
-    if not declared and means_numbers(column):
-        as_categories = wording.setting("categorical", [*spec.categorical, column.name])
-        numbers = require_numbers(column, f". If they are categories, use {as_categories}")
+    if not column.nominal and means_numbers(column):
+        numbers = require_numbers(column, is_feature=True)
+        if not is_kept and may_be_codes(column):
+            raise Refusal(
+                "unreadable",
+                f"Column '{name}' has leading zeros, as codes do. If it holds measurements, name "
+                "it in dataset.keep instead.",
+                categorical=[name],
+            )
         return "constant" if np.nanmin(numbers) == np.nanmax(numbers) else None, True
-    distinct = len(column.labels)
-    if not declared and distinct >= 20 and 2 * distinct > (~column.gaps).sum():
+    distinct, is_declared = len(column.labels), column.nominal or is_kept
+    if not is_declared and distinct >= 20 and 2 * distinct > (~column.gaps).sum():
         return "free text", False
+    if (
+        column.is_marked_nominal
+        and not (is_categorical or column.shows_labels)
+        and distinct > MOST_MARKED
+    ):
+        raise Refusal(
+            "unreadable",
+            f"The file marks '{name}' as nominal, but it has {distinct:,} different numbers. If "
+            "they are categories, name it in dataset.categorical. If not, keep its numbers.",
+            keep=[name],
+        )
     if distinct > MAX_LEVELS:
-        raise NestlingError(
-            f"Column '{column.name}' has {distinct:,} categories, and the limit is "
-            f"{MAX_LEVELS:,}. Merge them into fewer, or leave it out with {drop}."
+        raise Refusal(
+            "unreadable",
+            f"Column '{name}' has {distinct:,} categories, and the limit is {MAX_LEVELS:,}. Merge "
+            "them into fewer, or leave it out.",
+            drop=[name],
         )
     return "constant" if distinct == 1 else None, False
 

@@ -1,14 +1,18 @@
 """From settings, or from a notebook's arrays, to a checked Dataset."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from nestling.data.arrays import combine
-from nestling.data.cells.table import Table, split_marker
+from nestling.data.cells.frames import frame_table
+from nestling.data.cells.table import Table
+from nestling.data.checks.advice import attempt
 from nestling.data.checks.findings import Findings
 from nestling.data.checks.screening import screen
 from nestling.data.dataset import Dataset
+from nestling.data.declared import declare, split_marker
 from nestling.data.features import build_features
-from nestling.data.formats.frames import frame_table
 from nestling.data.patients import find_patients
 from nestling.data.sources import source_name, source_table
 from nestling.data.spec import DatasetSpec
@@ -18,27 +22,32 @@ from nestling.data.target import define_target, labelled_rows, require_two_class
 
 def load(spec: DatasetSpec, strict: bool = True) -> Dataset:
     """With `strict` off, mistakes that leave a table to look at become checks, not errors."""
-    return _build(source_name(spec), source_table(spec), spec, Findings(strict))
+    return _checked(source_name(spec), source_table(spec), spec, strict)
 
 
 def from_frame(X: Any, y: Any, groups: Any, spec: DatasetSpec) -> Dataset:
     """`y` and `groups` are each one value a row, a column's name, or None to follow `spec`."""
     frame, spec = combine(X, y, groups, spec)
     name = "data" if spec.name == "file" else spec.name
-    return _build(name, frame_table(frame, spec), spec, Findings())
+    return _checked(name, frame_table(frame, spec.decimal), spec, strict=True)
+
+
+def _checked(name: str, table: Table, spec: DatasetSpec, strict: bool) -> Dataset:
+    dataset, refusals = attempt(partial(_build, name, table), spec, strict)
+    return replace(dataset, checks=(*refusals, *dataset.checks))
 
 
 def _build(name: str, table: Table, spec: DatasetSpec, findings: Findings) -> Dataset:
-    findings.notes.extend(table.notes)
-    table = labelled_rows(table, spec, findings)
-    for owner, _ in map(split_marker, spec.missing):
-        if owner:
+    table = labelled_rows(declare(table, spec), spec, findings)
+    for entry in spec.missing:
+        if owner := split_marker(entry, table)[0]:
             table.named(owner)  # A misspelt column would leave its markers in as values.
-    target = define_target(table, spec)
+    target = define_target(table, spec, findings)
     require_two_classes(target)
     patients = find_patients(table, target, spec, findings)
-    features = build_features(table, target.column, patients.ids, spec, findings)
-    screen(features, target, patients, spec, findings)
+    features = build_features(table, target, patients.ids, spec, findings)
+    alone = screen(features, target, patients, spec, findings)
+    columns = [target.column, *(table[name] for name in features.names)]
     return Dataset(
         name=name,
         X=features.X,
@@ -49,10 +58,13 @@ def _build(name: str, table: Table, spec: DatasetSpec, findings: Findings) -> Da
         rows=table.rows,
         groups=patients.groups,
         splits_patients=patients.split,
-        summary=summarise(name, features, target, patients, findings),
+        summary=summarise(name, features, target, patients, findings, alone),
         checks=tuple(findings.checks),
+        named_cells=tuple(findings.cells),
         units=features.units,
-        markers={name: table[name].markers for name in features.names},
+        markers={each.name: each.markers for each in columns if each.markers},
+        value_labels={each.name: dict(each.value_labels) for each in columns if each.value_labels},
+        class_values=target.values,
         target=target.column.name,
         width=len(table.columns),
     )

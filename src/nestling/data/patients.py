@@ -1,7 +1,7 @@
 """Which rows belong to one patient, and the refusal when that is left unsaid."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,14 +12,16 @@ from nestling.data import wording
 from nestling.data.cells.column import Column
 from nestling.data.cells.spelling import name_key
 from nestling.data.cells.table import Table
-from nestling.data.checks.findings import Findings
+from nestling.data.checks.counters import counts_rows
+from nestling.data.checks.findings import Findings, Refusal
 from nestling.data.checks.identifiers import (
     hidden_patients,
+    is_unnamed_index,
     looks_like_id,
-    named_as_id,
     named_as_patient,
     repeats,
 )
+from nestling.data.checks.linkage import likeliest_id
 from nestling.data.spec import DatasetSpec
 from nestling.data.target import Target
 from nestling.errors import NestlingError
@@ -46,48 +48,75 @@ def find_patients(table: Table, target: Target, spec: DatasetSpec, findings: Fin
         raise NestlingError(f"'{group.name}' cannot be both dataset.target and dataset.group.")
     if spec.group_pattern and spec.group is None:
         raise NestlingError("dataset.group_pattern needs dataset.group, the column to search.")
-    ids = _id_columns(table, target, group, spec, findings)
+    others = [column for column in table.columns if column not in (target.column, group)]
+    exempt = _said_to_be_no_ids(table, spec, findings)
+    suspects = [column for column in others if column not in exempt]
+    ids = [column for column in suspects if looks_like_id(column, target.y)]
     repeating = sorted(filter(repeats, ids), key=lambda each: not named_as_patient(each.name))
+    features = [column for column in others if column not in ids]
 
-    if group is not None:
-        numbers = _declared_numbers(group, spec.group_pattern)
-        ids.append(group)
-        if numbers.max() + 1 < len(table):
-            _check_nesting(repeating, numbers, group, spec, findings)
-            return Patients(tuple(ids), numbers, f"from '{group.name}'")
-        # A group that never repeats protects nothing, so the search goes on.
-    if repeating:
+    def linking(units: np.ndarray) -> list[Column]:
+        unnamed = [column for column in features if column not in exempt]
+        return list(filter(None, [likeliest_id(unnamed, features, target.y, units)]))
+
+    declared = None if group is None else _declared_numbers(group, spec.group_pattern)
+    if group and declared is not None and declared.max() + 1 < len(table):
+        named = [column for column in repeating if named_as_patient(column.name)]
+        _check_nesting([*named, *linking(declared)], declared, group, spec, findings)
+        patients = Patients((), declared, f"from '{group.name}'")
+    # A group that never repeats protects nothing, so the search goes on.
+    elif not repeating and (hidden := _from_stems([*ids, *filter(None, [group])], target.y)):
+        patients = replace(hidden, split=_declined(spec))
+    elif found := (repeating or linking(_copies(features, len(table))))[:1]:
+        ids += found
         if not _declined(spec):
-            findings.refuse("repeated-id", _repeated_id(repeating[0], spec))
-        numbers = _alone_where_missing(repeating[0].codes)
-        return Patients(tuple(ids), numbers, f"from '{repeating[0].name}'", _declined(spec))
+            _refuse_repeated(found[0], bool(repeating), findings)
+        numbers = _alone_where_missing(_id_codes(found[0]))
+        patients = Patients((), numbers, f"from '{found[0].name}'", _declined(spec))
+    else:
+        patients = Patients((), declared, f"from '{group.name}'" if group else "")
+    counters = [
+        column
+        for column in suspects
+        if is_unnamed_index(column) or counts_rows(column, patients.numbers)
+    ]
+    return replace(patients, ids=(*ids, *counters, *filter(None, [group])))
+
+
+def _said_to_be_no_ids(table: Table, spec: DatasetSpec, findings: Findings) -> set[Column]:
+    exempt = set()
+    for setting in ("categorical", "keep"):
+        for column in (each for name in getattr(spec, setting) for each in table.named(name)):
+            exempt.add(column)
+            if named_as_patient(column.name) and looks_like_id(column) and repeats(column):
+                findings.warn(
+                    "id-as-feature",
+                    f"'{column.name}' looks like a patient id, but dataset.{setting} says it is "
+                    "not. If it is one, the scores are optimistic.",
+                )
+    return exempt
+
+
+def _from_stems(ids: list[Column], y: np.ndarray) -> Patients | None:
     for column in ids:
-        if (stems := hidden_patients(column, target.y)) is not None:
-            source = f"from '{column.name}' without its last part"
-            return Patients(tuple(ids), stems, source, _declined(spec))
-    if group is not None:
-        return Patients(tuple(ids), np.arange(len(table)), f"from '{group.name}'")
-    return Patients(tuple(ids))
+        if (stems := hidden_patients(column, y)) is not None:
+            return Patients((), stems, f"from '{column.name}' without its last part")
+    return None
 
 
-def _id_columns(
-    table: Table, target: Target, group: Column | None, spec: DatasetSpec, findings: Findings
-) -> list[Column]:
-    categorical = {column for name in spec.categorical for column in table.named(name)}
-    listed = {table[name] for name in spec.features if not named_as_id(str(name))}
-    ids = []
-    for column in table.columns:
-        if column in (target.column, group) or not looks_like_id(column, target.y):
-            continue
-        if column in categorical and named_as_patient(column.name) and repeats(column):
-            findings.warn(
-                "id-as-feature",
-                f"'{column.name}' looks like a patient id, but dataset.categorical says it is "
-                "not. If it is one, the scores are optimistic.",
-            )
-        if column not in categorical and (column not in listed or column.words.any()):
-            ids.append(column)
-    return ids
+def _copies(columns: list[Column], n_rows: int) -> np.ndarray:
+    """A number that rows share if they agree in every column."""
+    fingerprint = np.zeros(n_rows, np.uint64)
+    for column in columns:
+        values = column.codes if column.words.any() else column.numbers
+        fingerprint = fingerprint * np.uint64(1_000_003) + pd.util.hash_array(values)
+    return pd.factorize(fingerprint)[0]
+
+
+def _id_codes(column: Column) -> np.ndarray:
+    """`007` and `7` are taken for one patient: wrongly parted, they would leak."""
+    bare = [label.lstrip("0") if label.isdecimal() else label for label in column.labels]
+    return np.append(pd.factorize(np.array(bare, dtype=object))[0], -1)[column.codes]
 
 
 def _declined(spec: DatasetSpec) -> bool:
@@ -96,13 +125,19 @@ def _declined(spec: DatasetSpec) -> bool:
 
 def _declared_numbers(column: Column, pattern: str | None) -> np.ndarray:
     if column.gaps.any():
-        raise NestlingError(
-            f"The group '{column.name}' is empty in {wording.rows(column.lines[column.gaps])}. "
-            "Fill it in, or leave those rows out with "
-            f"{wording.setting('filter', f'{column.name} != NA')}."
+        problem = (
+            f"The group '{column.name}' is empty in {wording.rows(column.lines[column.gaps])}."
         )
+        if not column.gaps[0] and column.gaps.mean() > 0.2:
+            raise Refusal(
+                "empty-group",
+                f"{problem} It seems to be given only in each patient's first row, as merged cells "
+                "are once saved as text. Fill it in for every row.",
+            )
+        advice = f"Fill it in, or leave out {wording.count(column.gaps.sum(), 'row')}."
+        raise Refusal("empty-group", f"{problem} {advice}", filter=f"{column.name} != NA")
     if not pattern:
-        return column.codes
+        return _id_codes(column)
     text = pc.utf8_trim_whitespace(column.text)
     try:
         # Arrow's engine takes linear time on any pattern; Python's only counts the brackets.
@@ -111,45 +146,47 @@ def _declared_numbers(column: Column, pattern: str | None) -> np.ndarray:
         parts = pc.replace_substring_regex(text, f"(?s)^.*?({pattern}).*$", part)
     except (re.error, pa.ArrowInvalid) as error:
         raise NestlingError(f"dataset.group_pattern is no regular expression: {error}.") from error
-    patients = Column(column.name, parts, column.lines, frozenset({""}))
-    if (failed := ~found | patients.gaps).any():
+    if (failed := ~found | pc.equal(parts, "").to_numpy(zero_copy_only=False)).any():
         raise NestlingError(
             f"dataset.group_pattern '{pattern}' finds nothing in '{column.name}' in "
             f"{wording.rows(column.lines[failed])}."
         )
-    return patients.codes
+    indices, _, keys = Column(column.name, parts, column.lines).spellings
+    return pd.factorize(np.array(keys, dtype=object))[0][indices]
 
 
 def _alone_where_missing(codes: np.ndarray) -> np.ndarray:
     return pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0]
 
 
-def _repeated_id(column: Column, spec: DatasetSpec) -> str:
-    return (
+def _refuse_repeated(column: Column, is_named: bool, findings: Findings) -> None:
+    why = "" if is_named else ", and rows that share one are far more alike than chance allows"
+    findings.refuse(
+        "repeated-id",
         f"'{column.name}' looks like a patient id, and it repeats: {len(column.labels):,} values "
-        f"in {len(column.lines):,} rows. A patient on both sides of a split inflates the result. "
-        f"Keep each patient's rows together with {wording.setting('group', column.name)}, or "
-        "split by row anyway with dataset.group=none. If it is no id, say so with "
-        f"{wording.setting('categorical', [*spec.categorical, column.name])}."
+        f"in {len(column.lines):,} rows{why}. A patient on both sides of a split inflates the "
+        f"result. Keep each patient's rows together with {wording.setting('group', column.name)} "
+        "or, to split by row anyway, use dataset.group=none (if it is no id, name it in "
+        "dataset.keep).",
+        group=column.name,
     )
 
 
 def _check_nesting(
-    repeating: list[Column],
-    groups: np.ndarray,
-    group: Column,
-    spec: DatasetSpec,
-    findings: Findings,
+    ids: list[Column], groups: np.ndarray, group: Column, spec: DatasetSpec, findings: Findings
 ) -> None:
     dropped = set(map(name_key, spec.drop))
-    for column in (each for each in repeating if name_key(each.name) not in dropped):
+    for column in (each for each in ids if name_key(each.name) not in dropped):
         known = ~column.gaps
         pairs = np.unique(column.codes[known] * len(groups) + groups[known])
-        if named_as_patient(column.name) and len(pairs) > len(column.labels):
+        if len(pairs) > len(column.labels):
             findings.refuse(
                 "patient-across-groups",
-                f"Some values of '{column.name}' lie in several groups of '{group.name}'. If they "
-                f"are the same patients, use {wording.setting('group', column.name)}. If each "
-                "group numbers its own, say so with "
-                f"{wording.setting('drop', [*spec.drop, column.name])}.",
+                f"'{column.name}' looks like a patient id, and some of its values lie in several "
+                f"groups of '{group.name}'. If each group numbers its own, name it in "
+                "dataset.drop, and if it is no id, in dataset.keep. If they are the same patients, "
+                "group by them.",
+                group=column.name,
+                **{"group_pattern": ""} if spec.group_pattern else {},
             )
+            return

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nestling.data.cells.column import MISSING, Column
-from nestling.data.cells.spelling import find, is_number, key
+from nestling.data.cells.column import Column
+from nestling.data.cells.gaps import MISSING, equal
+from nestling.data.cells.spelling import is_number, key, zeros_matter
 from nestling.data.cells.table import Table
-from nestling.data.checks.kinds import require_numbers
+from nestling.data.checks.unreadable import require_numbers
 from nestling.errors import NestlingError, unknown
 
 _ORDERS: dict[str, Callable[[np.ndarray, float], np.ndarray]] = {
@@ -39,9 +40,15 @@ class Comparison:
                     f"'{self.operator}' compares with a number, not with '{self.value}'. "
                     "Join conditions with 'and', as in 'age >= 18 and age < 65'."
                 )
-            return _ORDERS[self.operator](require_numbers(self.column), float(key(self.value)))
-        equal = np.any([self._equals(choice) for choice in self.value.split("|")], axis=0)
-        return ~equal & ~self.column.gaps if self.operator == "!=" else equal
+            numbers, limit = require_numbers(self.measured), float(key(self.value))
+            return _ORDERS[self.operator](np.where(equal(numbers, limit), limit, numbers), limit)
+        matches = np.any([self._equals(choice) for choice in self.value.split("|")], axis=0)
+        return ~matches & ~self.column.gaps if self.operator == "!=" else matches
+
+    @property
+    def measured(self) -> Column:
+        """The column as numbers: labelled grades are ordered by their codes."""
+        return self.column.as_codes() if self.column.words.any() else self.column
 
     def sides(self) -> tuple[str, str]:
         """A threshold in words: where it fails, and where it holds."""
@@ -52,9 +59,10 @@ class Comparison:
         column = self.column
         if key(value) in MISSING:
             return column.gaps
-        if is_number(key(value)) and not column.words.any():
-            return column.numbers == float(key(value))
-        code = find(value, column.labels)
+        holds_codes = column.nominal and zeros_matter(column.labels)
+        if is_number(key(value)) and not column.words.any() and not holds_codes:
+            return equal(column.numbers, float(key(value)))
+        code = column.find(value)
         if code is None:
             raise unknown(f"value of '{column.name}'", value.strip(), column.labels)
         return column.codes == code

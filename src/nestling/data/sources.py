@@ -8,8 +8,8 @@ import zipfile
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from nestling.data.cells.frames import frame_table
 from nestling.data.cells.table import Table
-from nestling.data.formats.frames import frame_table
 from nestling.data.formats.read import read_table
 from nestling.data.limits import check_bytes
 from nestling.data.spec import DatasetSpec
@@ -96,4 +96,4 @@ def _builtin(spec: DatasetSpec) -> Table:
     if spec.builtin != "breast_cancer":
         raise unknown("dataset.builtin", spec.builtin, ["breast_cancer"])
     bunch = load_breast_cancer(as_frame=True)
-    return frame_table(bunch.data.assign(diagnosis=bunch.target_names[bunch.target]), spec)
+    return frame_table(bunch.data.assign(diagnosis=bunch.target_names[bunch.target]), None)

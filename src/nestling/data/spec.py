@@ -30,13 +30,15 @@ class DatasetSpec:
     """Columns that are not features."""
     categorical: tuple[str, ...] = ()
     """Columns that hold categories, though they look like numbers, dates or ids."""
+    keep: tuple[str, ...] = ()
+    """Columns to use as they are, though a guard would refuse them or leave them out."""
     units: tuple[str, ...] = ()
     """Unit conversions, such as `creatinine/88.4` or `temperature*1.8+32`."""
     missing: tuple[Any, ...] = ()
     """More markers of a missing value: `-999` in any column, or `chol:0` in one."""
 
     format: str | None = None
-    """`text`, `excel`, `parquet`, `arff`, `spss`, `stata` or `wfdb`. By default, by extension."""
+    """`text`, `excel`, `parquet`, `arff`, `spss`, `stata`, `sas` or `wfdb`. Else by extension."""
     header: bool = True
     """Whether a row names the columns. Without one they are `c1`, `c2` and so on."""
     columns: tuple[str, ...] = ()

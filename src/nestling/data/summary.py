@@ -7,17 +7,25 @@ from nestling.data.copies import copied, patterns
 from nestling.data.features import Features
 from nestling.data.patients import Patients
 from nestling.data.target import Target
-from nestling.data.wording import count, listing
+from nestling.data.wording import count, listing, shorten
+
+MOST_NAMED = 8
 
 
 def summarise(
-    name: str, features: Features, target: Target, patients: Patients, findings: Findings
+    name: str,
+    features: Features,
+    target: Target,
+    patients: Patients,
+    findings: Findings,
+    alone: dict[str, float],
 ) -> tuple[str, ...]:
     left_out = "; ".join(f"{listing(names)} ({why})" for why, names in findings.left_out.items())
     lines = (
         f"{name}: {count(len(target.y), 'row')}, {_patients(patients)}.",
         _classes(target, patients),
         _features(features),
+        _strongest(alone),
         left_out and f"Not features: {left_out}.",
         *findings.notes,
         _copies(features.X),
@@ -58,6 +66,16 @@ def _features(features: Features) -> str:
         f"{count(len(features.names), 'feature')}: {kinds}; "
         f"{missing if gaps.any() else 'no missing values'}.{converted}"
     )
+
+
+def _strongest(alone: dict[str, float]) -> str:
+    """A column that should not be there usually comes first."""
+    ranked = sorted(
+        ((n, a) for n, a in alone.items() if not np.isnan(a)), key=lambda item: -item[1]
+    )
+    named = ", ".join(f"{shorten(name)} {area:.2f}" for name, area in ranked[:MOST_NAMED])
+    which = "each feature" if len(ranked) <= MOST_NAMED else "the strongest features"
+    return named and f"AUC of {which} alone, on all rows: {named}."
 
 
 def _copies(X: np.ndarray) -> str:

@@ -1,16 +1,20 @@
 """The rows that count, and their classes."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from nestling.data import wording
 from nestling.data.cells.column import Column
-from nestling.data.cells.spelling import find, truth
+from nestling.data.cells.spelling import find, is_number, key, truth, zeros_matter
 from nestling.data.cells.table import Table
 from nestling.data.checks.findings import Findings
-from nestling.data.checks.kinds import means_numbers, require_numbers
+from nestling.data.checks.kinds import may_be_codes, means_numbers
+from nestling.data.checks.measurements import check_thresholded
+from nestling.data.checks.shape import check_split_records, refuse_transposed
+from nestling.data.checks.unreadable import require_numbers
 from nestling.data.limits import MAX_CLASSES
 from nestling.data.rules import filter_rows, threshold
 from nestling.data.spec import DatasetSpec
@@ -26,13 +30,30 @@ class Target:
     """How the event was chosen, or what stands against it."""
     is_threshold: bool = False
 
+    @property
+    def values(self) -> tuple[Any, ...]:
+        """The classes in the type that the target has, or that pandas would read it in."""
+        kind, classes = self.column.value_type, self.classes
+        if kind is str or not set(classes) <= set(self.column.labels):
+            return classes
+        if kind is bool or (kind is None and set(map(key, classes)) <= {"true", "false"}):
+            return tuple(map(truth, classes))
+        if not all(map(is_number, classes)) or zeros_matter(classes):
+            return classes
+        is_whole = kind is not float and all(each.lstrip("+-").isdecimal() for each in classes)
+        return tuple(map(int if is_whole else float, classes))
+
 
 def labelled_rows(table: Table, spec: DatasetSpec, findings: Findings) -> Table:
     """The rows that pass the filter and have a target."""
     if spec.target is None:
         names = wording.listing((column.name for column in table.columns), 30)
         raise NestlingError(f"Name the outcome column with dataset.target. The columns: {names}.")
+    refuse_transposed(table, spec.target)
     name = table[spec.target].name
+    findings.notes.extend(table.notes)
+    if table.empty_lines:
+        findings.notes.append(f"Left out as empty: {wording.rows(list(table.empty_lines))}.")
     if spec.filter:
         passing = filter_rows(spec.filter, table)
         if not passing.any():
@@ -44,26 +65,28 @@ def labelled_rows(table: Table, spec: DatasetSpec, findings: Findings) -> Table:
     if gaps.all():
         raise NestlingError(f"The target '{name}' is empty in every row.")
     if gaps.any():
+        check_split_records(table, ~gaps, spec, findings)
         findings.notes.append(f"Dropped {wording.count(gaps.sum(), 'row')} with no target.")
     return table.keep(~gaps)
 
 
-def define_target(table: Table, spec: DatasetSpec) -> Target:
+def define_target(table: Table, spec: DatasetSpec, findings: Findings) -> Target:
     column = table[spec.target]
     wanted = spec.positive if isinstance(spec.positive, list | tuple) else [spec.positive]
     wanted = [each for each in wanted if each is not None]
     rule = threshold(str(wanted[0]), table, column) if len(wanted) == 1 else None
     # A class may really be called `>50`.
     if rule and not (column.words.any() and find(wanted[0], column.labels) is not None):
-        return Target(column, rule.holds().astype(np.int64), rule.sides(), is_threshold=True)
-    declared = column.nominal or any(column in table.named(name) for name in spec.categorical)
-    if not declared and means_numbers(column):
-        as_classes = wording.setting("categorical", [*spec.categorical, column.name])
-        require_numbers(column, f", or read them as classes with {as_classes}")
+        y = rule.holds().astype(np.int64)
+        if not any(column in table.named(name) for name in spec.keep if name in table):
+            check_thresholded(rule.measured, findings)
+        return Target(column, y, rule.sides(), is_threshold=True)
+    if not column.nominal and means_numbers(column):
+        require_numbers(column)
     names = _label_names(column, table, spec)
     if wanted:
         return _event_against_rest(column, names, wanted)
-    _refuse_continuous(column, declared)
+    _refuse_continuous(column)
     merged, distinct = pd.factorize(np.array(names, dtype=object))
     y, classes = merged[column.codes], [str(name) for name in distinct]
     order = np.argsort(-np.bincount(y), kind="stable")
@@ -83,7 +106,7 @@ def require_two_classes(target: Target) -> None:
     if target.y.min() != target.y.max():
         return
     column, way_out = target.column, "Check dataset.target, dataset.positive and dataset.filter."
-    if target.is_threshold and np.ptp(column.numbers):
+    if target.is_threshold and np.ptp(column.numbers) > 0:
         way_out = f"It runs from {column.numbers.min():g} to {column.numbers.max():g}: try "
         way_out += f"{_median_split(column)}."
     raise NestlingError(
@@ -99,7 +122,7 @@ def _label_names(column: Column, table: Table, spec: DatasetSpec) -> list[str]:
         if len(parts) != 3:
             raise NestlingError(f"dataset.labels takes column:code:name, not '{entry}'.")
         owner, code, name = parts
-        if table[owner] is column and (index := find(code, column.labels)) is not None:
+        if table[owner] is column and (index := column.find(code)) is not None:
             names[index] = name.strip()
     return names
 
@@ -107,7 +130,7 @@ def _label_names(column: Column, table: Table, spec: DatasetSpec) -> list[str]:
 def _event_against_rest(column: Column, names: list[str], wanted: list[object]) -> Target:
     is_event = np.zeros(len(names), dtype=bool)
     for label in wanted:
-        if (index := find(label, column.labels)) is not None:
+        if (index := column.find(label)) is not None:
             is_event[index] = True
         elif (index := find(label, names)) is not None:
             is_event |= np.array(names) == names[index]
@@ -129,9 +152,9 @@ def _chosen(column: Column, is_event: np.ndarray) -> list[object]:
     return [column.labels[index] for index in np.flatnonzero(is_event)]
 
 
-def _refuse_continuous(column: Column, declared: bool) -> None:
+def _refuse_continuous(column: Column) -> None:
     distinct = len(column.labels)
-    if not declared and not column.words.any():
+    if not (column.nominal or column.words.any() or may_be_codes(column)):
         whole = not (column.numbers % 1).any()
         if distinct > (20 if whole else 5):
             raise NestlingError(

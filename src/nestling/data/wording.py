@@ -5,6 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+_KEYWORDS = ("true", "false", "null", "inf", "nan")
+"""Words that Hydra reads as values."""
+
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
@@ -16,6 +19,10 @@ def listing(items: Iterable[object], most: int = 6) -> str:
     return ", ".join(texts[:most]) + more
 
 
+def quoted(items: Iterable[object], most: int = 6) -> str:
+    return listing((f"'{shorten(str(item), 58)}'" for item in items), most)
+
+
 def shorten(text: str, most: int = 60) -> str:
     return text if len(text) <= most else text[: most - 3] + "..."
 
@@ -24,10 +31,12 @@ def rows(lines: np.ndarray | list[int]) -> str:
     return ("row " if len(lines) == 1 else "rows ") + listing(lines, 5)
 
 
-def setting(key: str, value: str | Iterable[str]) -> str:
+def setting(key: str, value: str | Iterable[object]) -> str:
     """A `dataset.` setting, quoted so that it survives both a shell and Hydra's grammar."""
     if not isinstance(value, str):
-        value = "[" + ",".join(_item(item) for item in value) + "]"
+        value = "[" + ",".join(_item(str(item)) for item in value) + "]"
+    elif re.search(r"""[,\[\]{}$\\"']|^[\d.+-]""", value) or value.lower() in _KEYWORDS:
+        value = _item(value)
     text = f"dataset.{key}={value}"
     if re.fullmatch(r"[\w.=,:/\[\]-]+", text):
         return text
@@ -35,6 +44,9 @@ def setting(key: str, value: str | Iterable[str]) -> str:
 
 
 def _item(text: str) -> str:
-    if re.fullmatch(r"[A-Za-z][\w .:/-]*", text, re.ASCII):
+    is_word = re.fullmatch(r"[A-Za-z][\w .:/-]*", text, re.ASCII) and text.lower() not in _KEYWORDS
+    if is_word or re.fullmatch(r"-?[1-9]\d*", text):
         return text
-    return '"' + text.replace('"', '\\"') + '"'
+    # Backslashes are doubled only before what they could escape: a quote, or OmegaConf's ${.
+    text = re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
+    return '"' + re.sub(r'(\\*)("|$)', lambda m: 2 * m[1] + m[2].replace('"', '\\"'), text) + '"'

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nestling.predictor import Rule
+from nestling.predictor.rule import Rule
 from nestling.scorers.compiled import compiled
 from nestling.settings import Threshold
 

@@ -16,7 +16,7 @@ from nestling.evaluation.metrics import measure
 from nestling.evaluation.nested import NO_STEP, Study
 from nestling.evaluation.plan import Plan, stored_plan
 from nestling.evaluation.splits import Split
-from nestling.predictor import Predictor
+from nestling.predictor.model import Fitted
 from nestling.results import JobResult
 from nestling.scorers.cache import Cache, memory_budget
 from nestling.search.pipeline import Preprocessing
@@ -63,7 +63,7 @@ def find_table(result: JobResult, path: Path | None = None) -> Dataset:
     reason = "the table was given from Python, so there is no file to read it from"
     for candidate in candidates:
         try:
-            dataset = load(candidate)
+            dataset = load(result.as_read(candidate), strict=False)
         except (NestlingError, OSError):
             reason = "the table could not be read (--data PATH says where it is now)"
             continue
@@ -104,7 +104,7 @@ def permutation_importance(result: JobResult, dataset: Dataset, metric: str) -> 
 
 
 def shuffle_losses(
-    predictor: Predictor,
+    predictor: Fitted,
     X: np.ndarray,
     y: np.ndarray,
     columns: np.ndarray,
@@ -130,10 +130,10 @@ def shuffle_losses(
     return direction(metric) * (scores(X[None]) - np.concatenate(after)).mean(axis=1)
 
 
-def refit_folds(result: JobResult, dataset: Dataset, plan: Plan) -> list[tuple[Predictor, Split]]:
+def refit_folds(result: JobResult, dataset: Dataset, plan: Plan) -> list[tuple[Fitted, Split]]:
     """The predictors of the first outer folds. One repeat is enough to test every row once."""
     method = result.method
-    folds: list[tuple[Predictor, Split]] = []
+    folds: list[tuple[Fitted, Split]] = []
     one_repeat = MAX_HOLDOUTS if method.protocol.endswith("holdout") else method.cv.outer
     n_training = len(plan.studies[0].tests[0].train)
     affordable = min(MAX_TRAINING_ROWS, MAX_TRAINING_CELLS // len(dataset.features))

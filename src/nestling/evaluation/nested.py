@@ -13,7 +13,10 @@ from nestling.evaluation.metrics import measure_predictions
 from nestling.evaluation.objective import Objective
 from nestling.evaluation.plan import FINAL, StudyPlan
 from nestling.evaluation.splits import Split
-from nestling.predictor import Predictor, Rule, raw_scores
+from nestling.predictor.inputs import Input
+from nestling.predictor.model import Fitted, Predictor
+from nestling.predictor.rule import Rule, raw_scores
+from nestling.predictor.usual import Usual
 from nestling.results import Predictions, StudySummary, Trial
 from nestling.scorers.cache import Cache
 from nestling.search.pipeline import Preprocessing, Stage
@@ -69,7 +72,7 @@ class Study:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ConvergenceWarning)
             fits = [self._fit(best.params, inner.rule, split) for split in plan.tests]
-        predictor, stage = fits[0]
+        fitted, stage = fits[0]
         summary = StudySummary(
             name=plan.name,
             n_trials=len(trials),
@@ -78,12 +81,13 @@ class Study:
             inner=inner.metrics,
             outer={},
             matrix=inner.matrix.tolist(),
-            features=predictor.used,
+            features=fitted.used,
             class_counts=np.bincount(stage.fold.y_fit).tolist(),
-            threshold=predictor.rule.threshold,
+            threshold=fitted.rule.threshold,
             converged=not any(each.category is ConvergenceWarning for each in caught),
         )
         if plan.name == FINAL:
+            predictor = self._guarded(fitted)
             return StudyResult(summary, trials, predictor=predictor, weights=self._weights(stage))
         predictions = self._predict(fits)
         summary.outer, matrix = measure_predictions(predictions)
@@ -92,12 +96,12 @@ class Study:
             summary, trials, predictions, self._yardsticks() if with_yardsticks else {}
         )
 
-    def refit(self, params: Params) -> list[tuple[Predictor, Stage]]:
+    def refit(self, params: Params) -> list[tuple[Fitted, Stage]]:
         """A predictor for each test set, as `run` builds it from the best point."""
         rule = self._objective.calibrate_refit(params).rule
         return [self._fit(params, rule, split) for split in self._plan.tests]
 
-    def _fit(self, params: Params, rule: Rule, split: Split) -> tuple[Predictor, Stage]:
+    def _fit(self, params: Params, rule: Rule, split: Split) -> tuple[Fitted, Stage]:
         dataset = self._dataset
         steps = Preprocessing(self._method, dataset, split.train, split.test, self._plan.seed)
         stage = steps.fit(params, self._cache)
@@ -111,14 +115,34 @@ class Study:
             rule = replace(rule, bias=log_odds[-len(rule.slope) :])
         assert stage.owners is not None
         used = tuple(dataset.features[index] for index in np.unique(stage.owners))
-        predictor = Predictor(
-            stage.transformer, centre, inverse_spread, rule,
-            dataset.classes, dataset.features, used, dataset.levels, dataset.units,
-            dataset.markers,
-        )  # fmt: skip
-        return predictor, stage
+        return Fitted(stage.transformer, centre, inverse_spread, rule, used), stage
 
-    def _predict(self, fits: list[tuple[Predictor, Stage]]) -> Predictions:
+    def _guarded(self, fitted: Fitted) -> Predictor:
+        """The model that was fitted on all rows, with what it must know of them."""
+        dataset, used = self._dataset, set(fitted.used)
+        inputs = tuple(
+            Input(
+                name,
+                Usual.learn(values, name in dataset.levels),
+                dataset.levels.get(name, ()),
+                dataset.units.get(name, (1.0, 0.0)),
+                dataset.markers.get(name, frozenset()),
+                dataset.value_labels.get(name, {}),
+            )
+            for name, values in zip(dataset.features, dataset.X.T, strict=True)
+            if name in used
+        )
+        return Predictor(
+            **vars(fitted),
+            classes=dataset.classes,
+            class_values=dataset.class_values or dataset.classes,
+            class_codes=dataset.value_labels.get(dataset.target, {}),
+            features=dataset.features,
+            inputs=inputs,
+            decimal=self._method.dataset.decimal,
+        )
+
+    def _predict(self, fits: list[tuple[Fitted, Stage]]) -> Predictions:
         parts = [
             self._entries(split, *predictor.predict_coded(self._dataset.X[split.test]))
             for (predictor, _), split in zip(fits, self._plan.tests, strict=True)

@@ -11,7 +11,7 @@ from nestling.data.dataset import Dataset
 from nestling.evaluation.calibration import learn_rule, standardisation
 from nestling.evaluation.metrics import measure
 from nestling.evaluation.splits import Split
-from nestling.predictor import Rule
+from nestling.predictor.rule import Rule
 from nestling.results import Trial
 from nestling.scorers import reference
 from nestling.scorers.cache import Cache

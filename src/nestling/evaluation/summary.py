@@ -29,6 +29,7 @@ PACKAGES = (
     "numpy",
     "scipy",
     "pandas",
+    "pyarrow",
     "numba",
 )
 

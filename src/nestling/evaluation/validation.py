@@ -1,17 +1,16 @@
 """A fixed model on an outside cohort: its metrics and its calibration."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import optimize, special
 
 from nestling.data.blocks import blocks
 from nestling.data.dataset import Dataset
 from nestling.errors import NestlingError
 from nestling.evaluation.intervals import Z, fixed_estimates, proportion
-from nestling.predictor import Predictor
+from nestling.predictor.model import Fitted
 from nestling.results import Estimate, Predictions
 
 BLOCK_FOLDS = 5
@@ -38,30 +37,21 @@ class Validation:
     """For the event or, with more than two classes, for each against the rest."""
 
 
-def validate(model: Predictor, features: pd.DataFrame, cohort: Dataset) -> Validation:
-    """The cohort's classes are in the model's order."""
-    counts = np.bincount(cohort.y, minlength=len(model.classes))
+def validate(model: Fitted, coded: np.ndarray, cohort: Dataset) -> Validation:
+    """`coded` is the cohort as the pipeline takes it. Its classes are in the model's order."""
+    counts = np.bincount(cohort.y, minlength=len(cohort.classes))
     if not counts.all():
         raise NestlingError(
-            f"The cohort has no row of class '{model.classes[counts.argmin()]}', and validation "
+            f"The cohort has no row of class '{cohort.classes[counts.argmin()]}', and validation "
             "needs every class. Check dataset.filter, or use nestling predict."
         )
-    # A cohort that states a column's units knows them better than the training settings do.
-    table = replace(model, units=model.units | cohort.units).predict(features)
-    zeros = np.zeros_like(cohort.y)
-    scored = Predictions(
-        cohort.rows,
-        zeros,
-        zeros,
-        blocks(cohort, BLOCK_FOLDS),
-        cohort.y,
-        pd.Index(model.classes).get_indexer(table["predicted"]).astype(np.int64),
-        np.array(table.iloc[:, 1:], float, order="C"),
-    )
+    zeros, patients = np.zeros_like(cohort.y), blocks(cohort, BLOCK_FOLDS)
+    predicted, probabilities = model.predict_coded(coded)
+    scored = Predictions(cohort.rows, zeros, zeros, patients, cohort.y, predicted, probabilities)
     events = range(len(counts)) if len(counts) > 2 else [1]
     return Validation(
         fixed_estimates(scored),
-        {model.classes[event]: calibration(scored.against_rest(event)) for event in events},
+        {cohort.classes[event]: calibration(scored.against_rest(event)) for event in events},
     )
 
 

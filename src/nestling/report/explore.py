@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nestling.data.checks.findings import REFUSED
+from nestling.data.checks.advice import REFUSED
 from nestling.data.checks.separation import feature_auc
 from nestling.data.dataset import Dataset
 from nestling.data.load import load

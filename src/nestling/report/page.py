@@ -13,7 +13,7 @@ import matplotlib
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from nestling.errors import NestlingError
+from nestling.output import write_whole
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444", "#bbb400")
@@ -33,11 +33,7 @@ _DPI = 150
 def write_page(template: str, path: str | Path, **values: Any) -> None:
     """Fill in a template of `templates/`. Every value is escaped, unless `picture` made it."""
     html = _environment().get_template(template).render(**values)
-    try:
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        Path(path).write_text(html, encoding="utf-8", errors="replace")
-    except OSError as error:
-        raise NestlingError(f"Cannot write '{path}': {error.strerror}.") from error
+    write_whole(path, html.encode(errors="replace"))
 
 
 def picture(

@@ -3,7 +3,7 @@
 import warnings
 from typing import Any
 
-from nestling.predictor import raw_scores
+from nestling.predictor.rule import raw_scores
 from nestling.scorers.fold import FitError, Fold, Scores
 
 

@@ -52,12 +52,12 @@ class DaskPool:
 
     def submit(self, task: Task, dataset: Dataset, listener: Listener) -> None:
         # As a task's result, the table reaches each worker once and outlives any one of them.
-        if dataset.digest not in self._datasets:
-            self._datasets[dataset.digest] = self._client.submit(
+        if dataset.model_digest not in self._datasets:
+            self._datasets[dataset.model_digest] = self._client.submit(
                 pickle.loads, pickle.dumps(dataset)
             )
         key = f"study-{uuid.uuid4().hex}"
-        table = self._datasets[dataset.digest]
+        table = self._datasets[dataset.model_digest]
         future = self._client.submit(_run, task, table, self._topic, key, key=key)
         self._running[key] = (future, listener)
         future.add_done_callback(self._finish)

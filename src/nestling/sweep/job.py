@@ -36,8 +36,8 @@ class Request:
         dataset, packages = self.dataset, versions()
         parts = (
             self.settings.method.model_dump_json(exclude={"dataset"}),
-            (dataset.name, dataset.target, dataset.digest, dataset.splits_patients, dataset.units),
-            self.settings.method.dataset.missing,
+            (dataset.name, dataset.target, dataset.model_digest, dataset.splits_patients),
+            self.settings.method.dataset.decimal,
             [packages[name] for name in ("nestling", "scikit-learn", "optuna")],
             self.settings.execution.tracking.experiment,
         )

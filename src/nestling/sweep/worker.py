@@ -65,9 +65,9 @@ class Worker:
         self._kill()
 
     def _attempt(self, task: Task, dataset: Dataset, emit: Emit) -> Any:
-        is_new = dataset.digest not in self._datasets
-        self._pipe.send((task, dataset.digest, dataset if is_new else None))
-        self._datasets.add(dataset.digest)
+        is_new = dataset.model_digest not in self._datasets
+        self._pipe.send((task, dataset.model_digest, dataset if is_new else None))
+        self._datasets.add(dataset.model_digest)
         limit, running = task.method.trial_timeout, None
         while True:
             if running and not self._pipe.poll(limit):

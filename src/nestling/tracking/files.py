@@ -1,22 +1,24 @@
 """A job's result as a folder of files, and back."""
 
 import json
-import shutil
 import tempfile
+import warnings
 from pathlib import Path
 
 import mlflow.pyfunc
 import numpy as np
 import pandas as pd
 import yaml
+from mlflow.models import ModelSignature
+from mlflow.types import ParamSchema, ParamSpec
 
-from nestling import predictor
-from nestling.data.incoming import write_csv
+from nestling.data.formats.export import as_csv
 from nestling.errors import NestlingError
+from nestling.predictor import saved
 from nestling.results import FORMAT, YARDSTICKS, JobResult, Predictions
 from nestling.settings import MASK
 
-MODEL, MODEL_FILE, LOADER = "model", "predictor.pkl", f"nestling_predictor_v{FORMAT}"
+MODEL, MODEL_FILE = "model", "predictor.pkl"
 
 
 def save(result: JobResult, folder: Path) -> None:
@@ -28,9 +30,9 @@ def save(result: JobResult, folder: Path) -> None:
     tables = {"predictions": result.predictions}
     tables |= {f"predictions_{name}": each for name, each in result.yardsticks.items()}
     for name, each in tables.items():
-        write_csv(each.to_frame(result.data.classes), folder / f"{name}.csv")
+        (folder / f"{name}.csv").write_bytes(as_csv(each.to_frame(result.data.classes)))
     assert result.trials is not None
-    write_csv(result.trials, folder / "trials.csv")
+    (folder / "trials.csv").write_bytes(as_csv(result.trials))
     _save_model(result, folder / MODEL)
 
 
@@ -47,7 +49,7 @@ def load(folder: Path, run_id: str, trials: bool = False, model: bool = False) -
     if trials:
         fields["trials"] = pd.read_csv(folder / "trials.csv", dtype={MASK: str})
     if model:
-        fields["model"] = predictor._load_pyfunc(str(folder / MODEL / "data" / MODEL_FILE))
+        fields["model"] = saved.load(folder / MODEL / "data" / MODEL_FILE)
     return JobResult.model_validate(fields | {"run_id": run_id})
 
 
@@ -64,15 +66,20 @@ def _read_predictions(file: Path, classes: list[str]) -> Predictions:
 
 
 def _save_model(result: JobResult, folder: Path) -> None:
-    """It has no signature: MLflow's column types reject either integers or gaps."""
-    needed = ("mlflow", "scikit-learn", "numpy", "scipy", "pandas")
-    with tempfile.TemporaryDirectory() as scratch:
-        result.model.save(Path(scratch, MODEL_FILE))
+    """The signature has no inputs: MLflow's column types reject either integers or gaps."""
+    needed = ("mlflow", "scikit-learn", "numpy", "scipy", "pandas", "pyarrow")
+    options = ParamSchema([ParamSpec("extrapolate", "boolean", False)])
+    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
+        # An example would be a patient's row.
+        warnings.filterwarnings("ignore", ".*An input example was not provided")
+        saved.save(result.model, Path(scratch, MODEL_FILE))
+        package = saved.copy_code(Path(scratch))
         mlflow.pyfunc.save_model(
             str(folder),
-            loader_module=LOADER,
+            loader_module=f"{package.name}.predictor.pyfunc",
             data_path=str(Path(scratch, MODEL_FILE)),
-            code_paths=[shutil.copyfile(predictor.__file__, f"{scratch}/{LOADER}.py")],
+            code_paths=[str(package)],
+            signature=ModelSignature(params=options),
             pip_requirements=[f"{name}=={result.versions[name]}" for name in needed],
             metadata={"nestling_format": FORMAT, "columns": list(result.model.used)},
         )

@@ -3,11 +3,8 @@
 import json
 import re
 import shlex
-import shutil
-import tempfile
 from typing import Any, NamedTuple
 
-import mlflow.pyfunc
 from mlflow.entities import Run
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
@@ -156,13 +153,7 @@ def find_version(store: Store, reference: str) -> ModelVersion:
     return store.client.get_model_version(name, aliases[alias])
 
 
-def load_version(store: Store, version: ModelVersion) -> tuple[Any, JobResult]:
-    """The predictor, run by the code that was saved with it, and the job that built it."""
+def load_version(store: Store, version: ModelVersion) -> JobResult:
+    """The job that built a version, with its model."""
     assert version.run_id
-    run = store.client.get_run(version.run_id)
-    with jobs.folder(store, run, whole=True) as folder, tempfile.TemporaryDirectory() as scratch:
-        result = files.load(folder, version.run_id)
-        # MLflow misreads a path that holds %, ? or #, so it gets a copy under a plain one.
-        copy = shutil.copytree(folder / files.MODEL, f"{scratch}/{files.MODEL}")
-        model = mlflow.pyfunc.load_model(copy, suppress_warnings=True)
-    return model.get_raw_model(), result
+    return jobs.load_result(store, store.client.get_run(version.run_id), model=True)

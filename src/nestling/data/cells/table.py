@@ -1,18 +1,17 @@
 """A table as it was read: named columns whose cells are not yet interpreted."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
-from nestling.data.cells.column import MISSING, Column
+from nestling.data.cells.column import Column
 from nestling.data.cells.decimals import decimal_mark
-from nestling.data.cells.spelling import clean, is_number, key, name_key
+from nestling.data.cells.spelling import clean, is_number, name_key
 from nestling.data.limits import check_shape
-from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError, unknown
 
 
@@ -23,6 +22,8 @@ class Table:
     """Each row's position among the source's data rows."""
     notes: tuple[str, ...] = ()
     """What the reader decided, for the summary."""
+    empty_lines: tuple[int, ...] = ()
+    """The wholly empty rows between the others, which are no part of the table."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -51,6 +52,10 @@ class Table:
             )
         raise unknown("column", name, names)
 
+    @property
+    def lines(self) -> np.ndarray:
+        return self.columns[0].lines
+
     def keep(self, wanted: np.ndarray) -> "Table":
         if wanted.all():
             return self
@@ -67,29 +72,13 @@ class Table:
 
 
 def make_table(
-    names: Sequence[str],
-    cells: Sequence[pa.Array],
-    lines: np.ndarray,
-    spec: DatasetSpec,
-    nominal: Collection[str] = (),
+    names: Sequence[str], cells: Sequence[pa.Array], lines: np.ndarray, decimal: str | None
 ) -> Table:
     check_shape(len(lines), len(names))
     if not len(lines) or not names:
         raise NestlingError("The table has no rows of data.")
-    mark = decimal_mark(cells, spec.decimal)
-    markers: dict[str | None, frozenset[str]] = defaultdict(frozenset)
-    for entry in spec.missing:
-        owner, marker = split_marker(entry)
-        markers[owner and name_key(owner)] |= {key(marker)}
-    common = MISSING | markers[None]
-    columns = tuple(
-        Column(clean(name), values, lines, common | markers[name_key(name)], mark, name in nominal)
-        for name, values in zip(names, cells, strict=True)
+    mark = decimal_mark(cells, decimal)
+    columns = (
+        Column(clean(name), values, lines, mark) for name, values in zip(names, cells, strict=True)
     )
-    return Table(columns, np.arange(len(lines)))
-
-
-def split_marker(entry: object) -> tuple[str | None, str]:
-    """A `dataset.missing` entry as its column, if it names one, and its marker."""
-    owner, _, marker = str(entry).rpartition(":")
-    return (owner, marker) if any(map(str.isalpha, owner)) else (None, str(entry))
+    return Table(tuple(columns), np.arange(len(lines)))

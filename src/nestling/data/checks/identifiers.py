@@ -8,7 +8,7 @@ import pandas as pd
 from nestling.data.cells.column import Column
 from nestling.data.checks.kinds import holds_dates, means_numbers
 
-_SUFFIX = r"(id|identifier|no|nr|num|number|code|key|name|uid|#)"
+_SUFFIX = r"(id|identifier|no|nr|nbr|num|number|code|key|name|uid|#)"
 _PATIENT = re.compile(
     r"(patient|patienten|paciente|pat|pt|subject|subj|participant|person|individual|case|record)"
     rf" ?{_SUFFIX}?|.* (patient|subject|participant|person) ?{_SUFFIX}"
@@ -23,15 +23,17 @@ _SOME_ID = re.compile(
     r"|recording|sample|specimen"
 )
 _LAST_PART = re.compile(r"([-_./ ][A-Za-z]{0,9}\d{1,3}|(?<=\d)[-_./ ][A-Za-z]{1,9})(\.\w+)?$")
-_ROW_NUMBER = re.compile(rf"unnamed \d+|index|idx|obs|serial|(row|s|sl|serial)? ?{_SUFFIX}|row")
+_ROW_NUMBER = re.compile(
+    rf"unnamed 0( \d+)?|index|idx|obs|serial|(row|s|sl|serial)? ?{_SUFFIX}|row"
+)
 
 
 def named_as_patient(name: str) -> bool:
-    return _PATIENT.fullmatch(_words(name)) is not None
+    return _PATIENT.fullmatch(name_words(name)) is not None
 
 
 def named_as_id(name: str) -> bool:
-    words = _words(name)
+    words = name_words(name)
     return any(pattern.fullmatch(words) for pattern in (_PATIENT, _SOME_ID, _ROW_NUMBER))
 
 
@@ -40,12 +42,12 @@ def looks_like_id(column: Column, y: np.ndarray | None = None) -> bool:
     textual = bool(column.words.any())
     if column.is_index:
         return True
-    if column.gaps.all() or (not textual and not _whole(column)):
+    if column.gaps.all() or (not textual and not is_whole(column)):
         return False
     if not textual and not named_as_id(column.name):
-        return _counts_rows(column) or (y is not None and _counts_patients(column, y))
+        return y is not None and _counts_patients(column, y)
     size, distinct = int((~column.gaps).sum()), len(column.labels)
-    if _words(column.name) == "pt":  # Also a tumour stage, and the prothrombin time.
+    if name_words(column.name) == "pt":  # Also a tumour stage, and the prothrombin time.
         numbers = column.numbers[~column.gaps]
         return distinct > 9 and (textual or numbers.min() <= 1 or (np.diff(numbers) >= 0).all())
     if named_as_patient(column.name):
@@ -53,11 +55,16 @@ def looks_like_id(column: Column, y: np.ndarray | None = None) -> bool:
     if named_as_id(column.name) and distinct == size:
         return size > 3
     follows_outcome = y is not None and distinct >= 6 and one_outcome_each(column.codes, y)
-    many = _many(distinct, size)
-    if _SOME_ID.fullmatch(_words(column.name)) or (textual and _coded(column)):
+    many = are_many(distinct, size)
+    if _SOME_ID.fullmatch(name_words(column.name)) or (textual and is_coded(column)):
         return many or follows_outcome
     is_text = textual and not (holds_dates(column) or means_numbers(column))
     return is_text and many and follows_outcome and 3 * distinct <= 2 * size
+
+
+def is_unnamed_index(column: Column) -> bool:
+    """The first column that pandas and R write, with nothing above it."""
+    return bool(re.fullmatch(r"unnamed 0( \d+)?", name_words(column.name))) and is_whole(column)
 
 
 def repeats(column: Column) -> bool:
@@ -74,7 +81,7 @@ def hidden_patients(column: Column, y: np.ndarray) -> np.ndarray | None:
     stems = [_LAST_PART.sub("", label) for label in column.labels]
     codes = pd.factorize(np.array(stems, dtype=object))[0][column.codes]
     distinct = codes.max() + 1
-    is_patient = _many(distinct, len(codes)) or one_outcome_each(codes, y)
+    is_patient = are_many(distinct, len(codes)) or one_outcome_each(codes, y)
     return codes if 6 <= distinct < len(codes) and is_patient else None
 
 
@@ -89,29 +96,20 @@ def one_outcome_each(codes: np.ndarray, y: np.ndarray) -> bool:
     return np.log(shares[y]).sum() - np.log(shares[outcome[np.unique(codes)]]).sum() < np.log(1e-4)
 
 
-def _words(name: str) -> str:
+def name_words(name: str) -> str:
+    """`patientID_2` as `patient id 2`."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name)
     return " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
 
 
-def _many(distinct: int, size: int) -> bool:
+def are_many(distinct: int, size: int) -> bool:
     """Sites and drugs have ids too, but few of them, each with many rows."""
     return distinct >= 10 and distinct**2 >= 2 * size
 
 
-def _whole(column: Column) -> bool:
+def is_whole(column: Column) -> bool:
     numbers = column.numbers[~column.gaps]
     return bool(np.isfinite(numbers).all() and (numbers == np.rint(numbers)).all())
-
-
-def _counts_rows(column: Column) -> bool:
-    """Whole numbers that never repeat, and leave few holes or only ever rise."""
-    numbers = column.numbers
-    if len(numbers) < 20 or not np.ptp(numbers) >= len(numbers) - 1:
-        return False
-    if np.median(np.diff(numbers)) == 1 and (np.diff(numbers) > 0).all():
-        return True
-    return np.ptp(numbers) < 1.5 * len(numbers) and len(np.unique(numbers)) == len(numbers)
 
 
 def _counts_patients(column: Column, y: np.ndarray) -> bool:
@@ -123,7 +121,7 @@ def _counts_patients(column: Column, y: np.ndarray) -> bool:
     return one_outcome_each(column.codes, y)
 
 
-def _coded(column: Column) -> bool:
+def is_coded(column: Column) -> bool:
     """Text such as `P017`, or hashes of one length."""
     sample = column.labels[:500]
     if not all(re.search(r"\d", label) for label in sample) or holds_dates(column):

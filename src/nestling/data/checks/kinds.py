@@ -3,14 +3,12 @@
 import re
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from nestling.data import wording
 from nestling.data.cells.column import Column
 from nestling.data.cells.spelling import name_key, truth
-from nestling.errors import NestlingError
 
-# Forests compute in single precision, which ends a little above this.
-_LARGEST = 1e38
 _MEASUREMENT = re.compile(r"[<>≤≥~=]* ?[+-]?[\d.,]*\d( ?(%|°?[^\W\d_]+(/\w+)?))?")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
@@ -45,31 +43,20 @@ def means_numbers(column: Column) -> bool:
     return bool(measured.sum() >= 10 or (mostly and (some_plain or open_mark)))
 
 
-def require_numbers(column: Column, other_way: str = "") -> np.ndarray:
-    """The column's numbers, with NaN for gaps. Any other cell is refused."""
-    if column.words.any():
-        examples = _examples(column)
-        where = wording.rows(column.lines[column.words])
-        found = wording.listing(f"'{example}'" for example in examples)
-        if all(re.fullmatch(r"-?\d+([.,]\d+)+", example) for example in examples):
-            raise NestlingError(
-                f"Column '{column.name}' has {found} in {where}, where the decimal mark is "
-                "unclear. Use one mark throughout, or set dataset.decimal=comma or "
-                f"dataset.decimal=point{other_way}."
-            )
-        raise NestlingError(
-            f"Column '{column.name}' holds numbers, but has {found} in {where}. Correct the "
-            f"cells, or count them as gaps with {wording.setting('missing', examples)}{other_way}."
-        )
-    huge = np.abs(column.numbers) > _LARGEST
-    if huge.any():
-        raise NestlingError(
-            f"Column '{column.name}' has an infinite or vast number in "
-            f"{wording.rows(column.lines[huge])}. Correct or empty the cells."
-        )
-    return column.numbers
+def may_be_codes(column: Column) -> bool:
+    """Whether numbers have leading zeros that pad them to no one width, as `0389` beside `389`."""
+    if not pa.types.is_string(column.cells.type):
+        return False
+    sample = column.text[:1000]
+    led = sample.filter(pc.match_substring_regex(sample, r"^\s*0\d"))
+    if 50 * len(led) < len(sample) or len(led) < 2:
+        return False
+    narrowest, widest_led = (
+        pick(len(re.split("[.,]", text.strip())[0]) for text in texts.to_pylist())
+        for pick, texts in ((min, sample.filter(~column.gaps[:1000])), (max, led))
+    )
+    return narrowest < widest_led
 
 
 def _examples(column: Column) -> list[str]:
-    odd = column.text.filter(column.words).unique()[:3]
-    return [wording.shorten(" ".join(text.split()), 40) for text in odd.to_pylist()]
+    return [text.strip() for text in column.text.filter(column.words).unique()[:3].to_pylist()]

@@ -1,7 +1,5 @@
 """Checks on the features against the target, made before any tuning."""
 
-import re
-
 import numpy as np
 
 from nestling.data import wording
@@ -17,49 +15,45 @@ from nestling.data.target import Target
 NEAR_PERFECT_AUC = 0.98
 EVENTS_PER_FEATURE = 5
 _FEW_VALUES = 12
-_FOLLOW_UP = re.compile(
-    r"time|(fu|os|pfs|dfs|rfs)[ .]?(time|days|months|years)|.*(follow[ .-]?up|survival).*"
-)
 
 
 def screen(
     features: Features, target: Target, patients: Patients, spec: DatasetSpec, findings: Findings
-) -> None:
+) -> dict[str, float]:
+    """Refuse or name what is suspect, and return the AUC that each feature has alone."""
     y = target.y
     people = np.arange(len(y)) if patients.numbers is None else patients.numbers
     n_people = int(people.max()) + 1
-    copies, strong = [], {}
+    kept = set(map(name_key, spec.keep))
+    copies, strong, alone = [], {}, {}
     for name, values in zip(features.names, np.ascontiguousarray(features.X.T), strict=True):
         known = ~np.isnan(values)
         distinct = _distinct(values[known], len(features.levels.get(name, ())))
         # Among few patients, any value of theirs goes with one outcome by chance.
         as_categories = 0 < 5 * distinct <= min(n_people, known.sum())
         area = 0.5 if name in features.levels else feature_auc(values, y, categorical=False)
+        alone[name] = feature_auc(values, y, categorical=True) if name in features.levels else area
         if as_categories and (distinct > 2 or name in features.levels):
             area = max(area, feature_auc(values, y, categorical=True))
-        if _is_copy(values, distinct, as_categories, area, target, n_people):
+        if name_key(name) not in kept and _is_copy(
+            values, distinct, as_categories, area, target, n_people
+        ):
             copies.append(name)
         elif area >= NEAR_PERFECT_AUC and np.sort(np.bincount(y[known]))[-2] >= 5:
             strong[name] = area
     if copies:
         findings.refuse(
             "target-copy",
-            f"{_quoted(copies)}: this is the target '{target.column.name}' under another coding, "
-            "so a model would only read the answer. Leave it out with "
-            f"{wording.setting('drop', [*spec.drop, *copies])}.",
+            f"{wording.quoted(copies)}: this is the target '{target.column.name}' under another "
+            "coding, so a model would only read the answer. Leave it out.",
+            drop=copies,
         )
     if strong:
         best = sorted(strong, key=strong.__getitem__, reverse=True)
         findings.warn(
             "near-perfect-feature",
-            f"{_quoted(best)}: nearly predicts the target alone (AUC {strong[best[0]]:.3f}). "
-            "Drop it if it is not known before the outcome.",
-        )
-    if later := [name for name in features.names if _FOLLOW_UP.fullmatch(name_key(name))]:
-        findings.warn(
-            "follow-up-time",
-            f"{_quoted(later)}: named like a follow-up time, which the outcome cuts short. If it "
-            f"is one, leave it out with {wording.setting('drop', [*spec.drop, *later])}.",
+            f"{wording.quoted(best)}: nearly predicts the target alone "
+            f"(AUC {strong[best[0]]:.3f}). Drop it if it is not known before the outcome.",
         )
     _check_events(features, target, people, findings)
     if patients.split:
@@ -68,6 +62,7 @@ def screen(
             f"dataset.group=none lets the rows of {n_people:,} patients cross splits, so the "
             "scores are optimistic.",
         )
+    return alone
 
 
 def _distinct(values: np.ndarray, n_levels: int) -> int:
@@ -98,7 +93,7 @@ def _is_copy(
             return True
         if distinct == 2:  # Another cut of the same measurement.
             side = (values[known] == np.nanmax(values)).astype(np.int64)
-            cut = feature_auc(target.column.numbers[known], side, categorical=False)
+            cut = feature_auc(target.column.as_codes().numbers[known], side, categorical=False)
             if cut == 1 and np.bincount(side).min() >= 5 and n_people >= 20:
                 return True
     # In a smaller table, a strong and honest marker looks like a cut too often.
@@ -134,7 +129,3 @@ def _check_events(
             f"{wording.count(width, 'feature')}, under {EVENTS_PER_FEATURE} for each. Expect "
             "wide intervals and an unstable choice of model.",
         )
-
-
-def _quoted(names: list[str]) -> str:
-    return wording.listing(f"'{name}'" for name in names)

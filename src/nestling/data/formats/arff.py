@@ -2,6 +2,7 @@
 
 import csv
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,6 +13,10 @@ from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError
 
 _ATTRIBUTE = re.compile(r"""^[ \t]*@attribute\s+('.*?'|".*?"|[^\s{]+)\s*(\{?)""", re.I | re.M)
+# The `%` of `50%` is part of a value, though ARFF asks for quotes around that.
+_QUOTED_OR_COMMENT = re.compile(
+    r"""('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\d%(?=\s*(?:[,%]|$)))|%.*"""
+)
 _DATA = re.compile(r"^[ \t]*@data\b.*", re.I | re.M)
 
 
@@ -22,11 +27,8 @@ def read_arff(data: bytes, spec: DatasetSpec) -> Table:
         raise NestlingError("An ARFF file needs @attribute lines and then a @data line.")
     body, width = rest[0], len(attributes)
     check_shape(body.count("\n"), width)
-    lines = {
-        number: line
-        for number, line in enumerate(map(str.strip, body.split("\n")), head.count("\n") + 1)
-        if line and not line.startswith("%")
-    }
+    numbered = enumerate(map(_without_comment, body.split("\n")), head.count("\n") + 1)
+    lines = {number: line for number, line in numbered if line}
     if any(line.startswith("{") for line in lines.values()):
         raise NestlingError("Sparse ARFF is not supported. Save it as plain ARFF, or as CSV.")
     quote = max("'\"", key=body.count)
@@ -36,9 +38,15 @@ def read_arff(data: bytes, spec: DatasetSpec) -> Table:
         for number, line in lines.items()
     )
     cells = to_columns(even_rows(rows, width, width), width)
-    nominal = {name for name, brace in attributes if brace}
-    names = [name for name, _ in attributes]
-    return make_table(names, cells, np.array(list(lines)), spec, nominal)
+    table = make_table([name for name, _ in attributes], cells, np.array(list(lines)), spec.decimal)
+    columns = zip(table.columns, attributes, strict=True)
+    return replace(
+        table, columns=tuple(replace(each, nominal=bool(brace)) for each, (_, brace) in columns)
+    )
+
+
+def _without_comment(line: str) -> str:
+    return (_QUOTED_OR_COMMENT.sub(r"\1", line) if "%" in line else line).strip()
 
 
 def _split(line: str, quote: str) -> list[str]:

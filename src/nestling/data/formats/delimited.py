@@ -3,7 +3,8 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 
 import numpy as np
@@ -11,8 +12,11 @@ import pyarrow as pa
 import pyarrow.csv
 
 from nestling.data import wording
+from nestling.data.cells.spelling import is_number
 from nestling.data.cells.table import Table
-from nestling.data.formats.layout import TOP_ROWS, find_start, from_grid, names_found
+from nestling.data.checks.identifiers import named_as_id
+from nestling.data.formats.headers import TOP_ROWS, find_header, names_found
+from nestling.data.formats.layout import from_grid
 from nestling.data.limits import check_shape
 from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError
@@ -38,18 +42,39 @@ def read_delimited(data: bytes, spec: DatasetSpec) -> Table:
         check_shape(1, len(row))
         top.append(row)
         ends.append(reader.line_num)
-    start, header = find_start(top, spec)
-    width = len(header) if header else _usual_width(top[start:])[0]
+    header = find_header(top, spec)
+    start, names = header.start, header.names
+    if has_row_names := names is not None and _has_row_names(names, top[start:]):
+        header = header._replace(names=(names := ["", *names]))
+    width = len(names) if names else _usual_width(top[start:])[0]
     check_shape(n_lines, width)
     body = io.BytesIO(data)
     offset = sum(map(len, islice(body, ends[start])))
 
     cells = _read_regular(memoryview(data)[offset:], delimiter, width, n_lines - ends[start])
     if cells is None:
-        needed = max(i + 1 for i, name in enumerate(header) if name.strip()) if header else width
+        needed = max(i + 1 for i, name in enumerate(names) if name.strip()) if names else width
         rows = _records(body, delimiter, start)
         cells = to_columns(even_rows(enumerate(rows, start + 1), needed, width), width)
-    return from_grid(header, cells, start, spec)
+    table = from_grid(header, cells, spec)
+    if has_row_names:
+        first, *others = table.columns
+        return replace(table, columns=(replace(first, name="row names", is_index=True), *others))
+    return table
+
+
+def _has_row_names(names: Sequence[str], body: list[list[str]]) -> bool:
+    """R writes a name before each row, and nothing above it in the header."""
+    rows = [row for row in body if "".join(row).strip()]
+    if not rows or any(len(row) != len(names) + 1 for row in rows):
+        return False
+    first, second = ({row[position].strip() for row in rows} for position in (0, 1))
+    are_names = len(first) == len(rows) and not any(
+        is_number(x) and not x.isdecimal() for x in first
+    )
+    # If the header's own id comes first, the extra field lies elsewhere: a decimal comma, say.
+    is_shifted = named_as_id(names[0]) and len(second) < len(rows)
+    return are_names and not is_shifted and any(row[-1].strip() for row in rows)
 
 
 def even_rows(

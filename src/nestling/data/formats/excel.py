@@ -7,12 +7,15 @@ from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
-from python_calamine import CalamineSheet, CalamineWorkbook
+import numpy as np
+import pyarrow as pa
+from python_calamine import CalamineSheet, CalamineWorkbook, MergedCellsNotSupported
 
 from nestling.data import wording
 from nestling.data.cells.table import Table
 from nestling.data.formats.delimited import to_columns
-from nestling.data.formats.layout import TOP_ROWS, find_start, from_grid, names_found
+from nestling.data.formats.headers import TOP_ROWS, find_header, names_found
+from nestling.data.formats.layout import from_grid
 from nestling.data.limits import check_bytes, check_shape
 from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError, unknown
@@ -33,8 +36,9 @@ def read_excel(path: Path, spec: DatasetSpec, any_sheet: bool) -> Table:
         check_shape(sheet.total_height, sheet.total_width)
         rows = _rows(sheet, spec)
         top = list(islice(rows, TOP_ROWS))
-        start, header = find_start(top, spec)
-        table = from_grid(header, to_columns(chain(top[start:], rows), len(top[0])), start, spec)
+        header = find_header(top, spec)
+        cells = to_columns(chain(top[header.start :], rows), len(top[0]))
+        table = from_grid(header, _fill_merged(cells, sheet, header.start), spec)
     notes = (f"Read from the sheet '{sheet.name}'.",) if len(names) > 1 else ()
     return replace(table, notes=notes + table.notes)
 
@@ -51,8 +55,29 @@ def _check_expansion(path: Path) -> None:
 
 
 def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
-    # Finding the merged cells would take a second pass over the sheet.
-    return book.get_sheet_by_name(name, load_merged_cells=False)
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # as in .ods
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _merged_ranges(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+    try:
+        return sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        return []
+
+
+def _fill_merged(cells: list[pa.Array], sheet: CalamineSheet, start: int) -> list[pa.Array]:
+    """A merged cell fills all its rows. Across columns it is a remark, and stays in the first."""
+    sources: dict[int, np.ndarray] = {}
+    for (top, left), (bottom, _) in _merged_ranges(sheet):
+        position = left - (sheet.start or (0, 0))[1]
+        if start <= top < bottom and 0 <= position < len(cells):
+            if position not in sources:
+                sources[position] = np.arange(len(cells[position]))
+            sources[position][top - start : bottom - start + 1] = top - start
+    return [each.take(sources[at]) if at in sources else each for at, each in enumerate(cells)]
 
 
 def _sheet_name(wanted: str, names: list[str]) -> str:

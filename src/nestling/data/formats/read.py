@@ -9,8 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from nestling.data.cells.frames import frame_table
 from nestling.data.cells.table import Table
-from nestling.data.formats import frames
 from nestling.data.formats.arff import read_arff
 from nestling.data.formats.delimited import read_delimited
 from nestling.data.limits import check_bytes, check_shape
@@ -24,12 +24,8 @@ _EXTENSIONS = {
     "arff": (".arff",),
     "spss": (".sav", ".zsav"),
     "stata": (".dta",),
+    "sas": (".xpt", ".sas7bdat"),
     "wfdb": (),
-}
-_FRAME_READERS = {
-    "parquet": frames.read_parquet,
-    "spss": frames.read_spss,
-    "stata": frames.read_stata,
 }
 
 
@@ -49,16 +45,21 @@ def read_table(path: Path, spec: DatasetSpec, any_sheet: bool = False) -> Table:
         raise NestlingError(f"'{path}' is a folder. Name the table's file inside it.")
     check_bytes(path.stat().st_size)
     try:
-        if kind in _FRAME_READERS:
-            return frames.frame_table(_FRAME_READERS[kind](path), spec)
+        if kind == "parquet":
+            from nestling.data.formats.parquet import read_parquet
+
+            return read_parquet(path, spec.decimal)
+        if kind in ("spss", "stata", "sas"):
+            from nestling.data.formats.statistical import read_statistical
+
+            return read_statistical(path, kind, spec.decimal)
         if kind == "wfdb":
             from nestling.data.ctu_uhb import table
 
             # The pin is for the published records, and not for a user's own.
             is_published = spec.path is None and not any_sheet
-            return frames.frame_table(
-                table(path, spec.manifest_sha256 if is_published else None), spec
-            )
+            records = table(path, spec.manifest_sha256 if is_published else None)
+            return frame_table(records, spec.decimal)
         if kind == "excel":
             from nestling.data.formats.excel import read_excel
 

@@ -1,0 +1,159 @@
+"""The fitted model: as outer folds score it, and as it is registered."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from nestling.data import wording
+from nestling.data.cells.frames import frame_table
+from nestling.data.cells.table import Table
+from nestling.errors import NestlingError
+from nestling.predictor.guard import judge_rows, usual_values
+from nestling.predictor.inputs import Cells, Input
+from nestling.predictor.mismatch import is_emptied, mismatch
+from nestling.predictor.rule import Rule, raw_scores
+
+_NULLABLE = {bool: "boolean", int: "Int64"}
+
+
+class UnreadableError(NestlingError):
+    """Text where the model needs numbers."""
+
+    def __init__(self, message: str, texts: dict[str, list[str]]) -> None:
+        super().__init__(message)
+        self.texts = texts
+
+
+class MismatchError(NestlingError):
+    """Whole columns are in other units, recoded or empty."""
+
+    def __init__(self, columns: list[str], way_out: str) -> None:
+        heading = f"The table is unlike the model's in {wording.count(len(columns), 'column')}."
+        super().__init__("\n".join([heading, *(f"- {each}" for each in columns), way_out]))
+        self.columns = columns
+
+
+class Reading(NamedTuple):
+    """New rows, once they have passed the guard."""
+
+    X: np.ndarray
+    """As the pipeline takes them. Features that are not used are left as gaps."""
+    is_withheld: np.ndarray
+    notes: np.ndarray
+    doubts: list[str]
+    """On whole columns that were let through."""
+
+
+@dataclass
+class Fitted:
+    """It scores every row that it is given, so that an estimate leaves no patient out."""
+
+    pipeline: Any
+    """Fitted stock scikit-learn steps, from the coded table to the classifier."""
+    centre: np.ndarray
+    inverse_spread: np.ndarray
+    rule: Rule
+    used: tuple[str, ...]
+    """The features that survive selection. Only these are asked for."""
+
+    def predict_coded(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The class index and the probabilities for each row of a coded table."""
+        raw = raw_scores(self.pipeline, X)
+        probabilities = self.rule.probabilities((raw - self.centre) * self.inverse_spread)
+        return self.rule.decide(probabilities, raw), probabilities
+
+
+@dataclass
+class Predictor(Fitted):
+    """It knows its training table, and withholds a prediction for a row that is unlike it."""
+
+    classes: tuple[str, ...]
+    class_values: tuple[Any, ...]
+    """The classes in the type that the target had."""
+    class_codes: dict[str, str]
+    """The value labels of the target, by code."""
+    features: tuple[str, ...]
+    """The columns of the coded table."""
+    inputs: tuple[Input, ...]
+    decimal: str | None
+
+    def predict(self, table: Any, extrapolate: bool = False) -> pd.DataFrame:
+        """`predicted`, a probability for each class and `note`, under the table's own index."""
+        frame = pd.DataFrame(
+            table, columns=self.features if isinstance(table, np.ndarray) else None
+        )
+        cells = frame_table(frame, self.decimal)
+        answer = self.answer(self.read(cells, extrapolate), self.class_values)
+        self._warn_of_lost_none(cells)
+        return answer.set_axis(frame.index)
+
+    def read(self, table: Table, extrapolate: bool = False, allow_empty: bool = False) -> Reading:
+        """The one way in for new rows, whichever command, call or server they come by."""
+        if absent := [name for name in self.used if name not in table]:
+            raise NestlingError(
+                f"The table lacks {wording.count(len(absent), 'column')} that the model needs: "
+                f"{wording.listing(absent, 30)}. Add each under that name."
+            )
+        columns = [(feature, feature.read(table[feature.name])) for feature in self.inputs]
+        _refuse_unreadable(columns)
+        n_patients = np.logical_or.reduce([~np.isnan(cells.values) for _, cells in columns]).sum()
+        doubts, is_refused = [], False
+        for feature, cells in columns:
+            if is_emptied(feature, cells, n_patients):
+                doubts.append(
+                    f"'{feature.name}' is empty, where training had {usual_values(feature)}."
+                )
+                is_refused |= not allow_empty
+            elif doubt := mismatch(feature, cells):
+                doubts.append(doubt)
+                is_refused = True
+        if is_refused and not extrapolate:
+            raise MismatchError(doubts, "Correct them, or predict all the same with extrapolate.")
+        is_withheld, notes = judge_rows(columns)
+        X = np.full((len(table), len(self.features)), np.nan)
+        positions = {name: index for index, name in enumerate(self.features)}
+        for feature, cells in columns:
+            # Two categories are coded as one number, where a new one can only be a gap.
+            new = np.nan if len(feature.levels) == 2 else -1
+            is_new = (cells.values < 0) & bool(feature.levels)
+            X[:, positions[feature.name]] = np.where(is_new, new, cells.values)
+        return Reading(X, is_withheld & (not extrapolate), notes, doubts)
+
+    def answer(self, reading: Reading, classes: tuple[Any, ...]) -> pd.DataFrame:
+        """The output's columns, with the classes written as given."""
+        rows = np.flatnonzero(~reading.is_withheld)
+        chosen = np.full(len(reading.X), -1)
+        probabilities = np.full((len(reading.X), len(classes)), np.nan)
+        if len(rows):
+            chosen[rows], probabilities[rows] = self.predict_coded(reading.X[rows])
+        # NumPy's integers and truth values have no gap, and would turn into floats.
+        dtype = _NULLABLE.get(type(classes[0])) if reading.is_withheld.any() else None
+        table = pd.DataFrame(probabilities, columns=[f"probability_{c}" for c in self.classes])
+        table.insert(0, "predicted", pd.Series(classes, dtype=dtype).reindex(chosen).array)
+        return table.assign(note=pd.array(reading.notes, dtype="str"))
+
+    def _warn_of_lost_none(self, table: Table) -> None:
+        for feature in (each for each in self.inputs if "None" in each.levels):
+            column = table[feature.name]
+            if column.cells.null_count and "None" not in column.labels:
+                warnings.warn(
+                    f"'{feature.name}' has gaps, but not its category None, which pandas reads as "
+                    "a gap. If that happened, read the file with keep_default_na=False.",
+                    stacklevel=4,
+                )
+
+
+def _refuse_unreadable(columns: list[tuple[Input, Cells]]) -> None:
+    texts, lines = {}, []
+    for feature, (column, _, where, _) in columns:
+        if where.any():
+            texts[feature.name] = column.distinct_texts(where)
+            lines.append(
+                f"Column '{feature.name}' must hold numbers, but has "
+                f"{wording.quoted(texts[feature.name], 3)} in {wording.rows(column.lines[where])}."
+            )
+    if lines:
+        raise UnreadableError(" ".join([*lines, "Correct the cells, or empty them."]), texts)

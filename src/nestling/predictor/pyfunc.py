@@ -1,0 +1,68 @@
+"""The predictor as MLflow loads and serves it."""
+
+import io
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from nestling.predictor.model import Predictor
+from nestling.predictor.saved import load
+
+_REQUEST = "nestling.csv"
+
+
+class Pyfunc:
+    def __init__(self, predictor: Predictor) -> None:
+        self._predictor = predictor
+
+    def predict(self, model_input: Any, params: dict | None = None) -> pd.DataFrame:
+        if request := getattr(model_input, "attrs", {}).get(_REQUEST):
+            # In a table of one column, an empty line is a patient.
+            is_wide = model_input.shape[1] > 1
+            model_input = pd.read_csv(
+                io.StringIO(request), dtype=str, keep_default_na=False, skip_blank_lines=is_wide
+            )
+        answer = self._predictor.predict(model_input, (params or {}).get("extrapolate", False))
+        if answer["predicted"].isna().any():
+            # MLflow would write NaN, which is not JSON. The gaps of these types become null.
+            probabilities = answer.columns[1:-1]
+            answer = answer.astype(dict.fromkeys(probabilities, "Float64"))
+            answer["predicted"] = answer["predicted"].convert_dtypes(convert_integer=False)
+        return answer
+
+    def get_raw_model(self) -> Predictor:
+        """What MLflow's `PyFuncModel.get_raw_model` returns."""
+        return self._predictor
+
+
+def _load_pyfunc(path: str) -> Pyfunc:
+    """The entry point that `mlflow.pyfunc` calls."""
+    _keep_csv_requests()
+    return Pyfunc(load(Path(path)))
+
+
+def _keep_csv_requests() -> None:
+    """Have MLflow's server attach a CSV request's text to the table that it makes of it.
+
+    Its parser turns the category `None` into a gap and `0389` into 389, and no signature or
+    setting stops that. The table itself is left as it was, so other models see no change.
+    """
+    from mlflow.pyfunc import scoring_server
+
+    parse = scoring_server.parse_csv_input
+    if getattr(parse, "keeps_text", False):
+        return
+
+    @wraps(parse)
+    def parse_and_keep(csv_input: Any, schema: Any = None) -> pd.DataFrame:
+        is_stream = hasattr(csv_input, "read")
+        text = csv_input.read() if is_stream else Path(csv_input).read_bytes()
+        text = text.decode() if isinstance(text, bytes) else text
+        table = parse(io.StringIO(text), schema)
+        table.attrs[_REQUEST] = text
+        return table
+
+    vars(parse_and_keep)["keeps_text"] = True
+    scoring_server.parse_csv_input = parse_and_keep

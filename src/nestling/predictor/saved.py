@@ -1,0 +1,47 @@
+"""A predictor on disk: its fields, and the code that runs them."""
+
+import hashlib
+import pickle
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from nestling.predictor.format1 import upgrade
+from nestling.predictor.inputs import Input
+from nestling.predictor.model import Predictor
+from nestling.predictor.rule import Rule
+from nestling.predictor.usual import Usual
+
+CODE = ("errors.py", "data/limits.py", "data/wording.py", "data/cells/*.py", "predictor/*.py")
+
+
+def save(predictor: Predictor, file: Path) -> None:
+    # Plain containers, so that the file names no class of ours.
+    plain = {"rule": asdict(predictor.rule), "inputs": list(map(asdict, predictor.inputs))}
+    file.write_bytes(pickle.dumps(vars(predictor) | plain, protocol=5))
+
+
+def load(file: Path) -> Predictor:
+    fields: dict[str, Any] = pickle.loads(file.read_bytes())
+    if "inputs" not in fields:
+        fields = upgrade(fields)
+    inputs = (Input(**each | {"usual": Usual(**each["usual"])}) for each in fields["inputs"])
+    fields.update(rule=Rule(**fields["rule"]), inputs=tuple(inputs))
+    return Predictor(**fields)
+
+
+def copy_code(folder: Path) -> Path:
+    """Write the code as a package. It is named by its hash, so one program can load any two."""
+    root = Path(__file__).parents[1]
+    sources = {
+        file.relative_to(root): file.read_text(encoding="utf-8")
+        for pattern in CODE
+        for file in sorted(root.glob(pattern))
+    }
+    digest = hashlib.sha256("".join(sources.values()).encode()).hexdigest()
+    package = folder / f"nestling_predictor_{digest[:12]}"
+    for name, source in ({Path("__init__.py"): "", Path("data/__init__.py"): ""} | sources).items():
+        (package / name).parent.mkdir(parents=True, exist_ok=True)
+        renamed = source.replace("\nfrom nestling.", f"\nfrom {package.name}.")
+        (package / name).write_text(renamed, encoding="utf-8")
+    return package

@@ -1,0 +1,71 @@
+"""What one feature looked like in training."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from nestling.data.cells.plausible import plausible_range, quantiles
+
+FEW_VALUES = 10
+MIN_SIZES = 10
+SIZE_QUANTILES = [0.1, 0.5, 0.9]
+
+
+@dataclass(frozen=True)
+class Usual:
+    gap_share: float
+    shares: dict[float, float] = field(default_factory=dict)
+    """The share of each category, or of each value of a short scale."""
+    is_two_valued: bool = False
+    """No other value has a meaning."""
+    low: float = -np.inf
+    high: float = np.inf
+    floor: float = -np.inf
+    ceiling: float = np.inf
+    """Beyond these two, a value is implausible."""
+    sizes: tuple[float, ...] = ()
+    """The SIZE_QUANTILES of how far values lie from 0, which a change of units multiplies."""
+    common_sizes: tuple[float, ...] = ()
+    """The range that holds all but 2% of those sizes."""
+
+    @classmethod
+    def learn(cls, values: np.ndarray, is_categorical: bool) -> "Usual":
+        known = np.sort(values[~np.isnan(values)])
+        distinct, counts = np.unique(known, return_counts=True)
+        gap_share = 1 - len(known) / len(values)
+        shares = {}
+        if is_categorical or len(distinct) <= max(2, min(FEW_VALUES, len(known) / 3)):
+            shares = dict(zip(distinct.tolist(), (counts / len(known)).tolist(), strict=True))
+        if is_categorical:
+            return cls(gap_share, shares, len(distinct) == 2)
+        # A measurement that is 0 but for a patient or two is no flag.
+        is_flag = len(distinct) == 2 and (counts.min() >= 5 or set(distinct) in ({0, 1}, {1, 2}))
+        sizes = sizes_of(known)
+        has_sizes = len(sizes) >= MIN_SIZES and not is_flag
+        return cls(
+            gap_share,
+            shares,
+            bool(is_flag),
+            float(known[0]),
+            float(known[-1]),
+            *plausible_range(known),
+            tuple(quantiles(sizes, SIZE_QUANTILES)) if has_sizes else (),
+            tuple(quantiles(sizes, [0.01, 0.99])) if has_sizes else (),
+        )
+
+    def is_new(self, values: np.ndarray) -> np.ndarray:
+        """Which values are none of the `shares`. A converted one may differ in its last digit."""
+        is_known = np.isnan(values)
+        for seen in self.shares:
+            is_known |= np.isclose(values, seen, rtol=1e-6, atol=1e-12)
+        return ~is_known
+
+    def is_implausible(self, values: np.ndarray) -> np.ndarray:
+        if self.is_two_valued:
+            return self.is_new(values)
+        return (values < self.floor) | (values > self.ceiling)
+
+
+def sizes_of(values: np.ndarray) -> np.ndarray:
+    """Sorted. 0 is left out, since it is the same in any units."""
+    return np.sort(np.abs(values[(values != 0) & ~np.isnan(values)]))
