@@ -29,6 +29,14 @@ def shared_data():
     return Path(folder).resolve()
 
 
+@pytest.fixture(scope="session")
+def suite():
+    folder = os.environ.get("NESTLING_SUITE")
+    if not folder:
+        pytest.skip("needs a folder of real tables: set NESTLING_SUITE")
+    return sorted(Path(folder).resolve().glob("*.csv"))
+
+
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     """An empty working folder, with a name that needs quoting."""

@@ -15,14 +15,15 @@ WITHOUT_NESTLING = """
 import sys
 sys.modules.update(dict.fromkeys(["nestling", "imblearn", "optuna", "hydra", "numba"]))
 import mlflow.pyfunc, pandas
-mlflow.pyfunc.load_model("models:/mine@champion").predict(pandas.read_csv("new.csv")).to_csv("theirs.csv")
+table = pandas.read_csv("new.csv", keep_default_na=False)
+mlflow.pyfunc.load_model("models:/mine@champion").predict(table).to_csv("theirs.csv")
 """
 
 
 def test_from_a_file_to_a_served_model(
     folder, make_table, command, call, start, wait_for, port, monkeypatch
 ):
-    make_table().to_csv("cohorte, été (1).csv", index=False)
+    make_table().replace("north", "None").to_csv("cohorte, été (1).csv", index=False)
     printed = command(
         *TABLE, "model=svm,logreg", "-m", *SMALL, "resample=smote", "select=kbest", "select.k=5"
     )
@@ -33,11 +34,13 @@ def test_from_a_file_to_a_served_model(
     call("register", "mine")
 
     new = make_table(12, seed=5).iloc[:, ::-1].assign(patient_id=[f"{n:03}" for n in range(12)])
-    new.loc[0, "ward"], new.loc[1, "ward"], new["x2"], new["x3"] = "unseen", None, None, 1
+    new.loc[0, "ward"], new.loc[1, "ward"], new["x3"] = "unseen", None, 1
+    new.loc[2, "ward"], new.loc[3, "x2"] = "None", 999
     new.to_csv("new.csv", index=False)
     call("predict", "mine@champion", "new.csv", "-o", "out.csv")
     ours = pd.read_csv("out.csv", dtype={"patient_id": str})
-    assert list(ours) == ["patient_id", "predicted", "probability_well", "probability_ill"]
+    assert list(ours) == ["patient_id", "predicted", "probability_well", "probability_ill", "note"]
+    assert list(ours["predicted"].isna()) == [row == 3 for row in range(12)]
     assert list(ours["patient_id"]) == list(new["patient_id"])
     assert "overwrite" in call("predict", "mine", "new.csv", "-o", "./new.csv", code=2)
     new.drop(columns="x0").to_csv("short.csv", index=False)
@@ -46,20 +49,27 @@ def test_from_a_file_to_a_served_model(
 
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///mlruns/mlflow.db")
     subprocess.run([sys.executable, "-c", WITHOUT_NESTLING], check=True)
-    expected = pytest.approx(list(ours["probability_ill"]))
+    expected = pytest.approx(list(ours["probability_ill"]), nan_ok=True)
     assert list(pd.read_csv("theirs.csv")["probability_ill"]) == expected
 
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     options = ["-m", "models:/mine@champion", "--env-manager=local", f"--port={port}"]
     start("mlflow", "models", "serve", *options, stdout=subprocess.DEVNULL)
     wait_for(lambda: urlopen(f"http://127.0.0.1:{port}/ping").status == 200)
-    body = f'{{"dataframe_records": {new.to_json(orient="records")}}}'.encode()
-    request = Request(
-        f"http://127.0.0.1:{port}/invocations", body, {"Content-Type": "application/json"}
-    )
-    assert [
-        row["probability_ill"] for row in json.load(urlopen(request))["predictions"]
-    ] == expected
+
+    def post(body, kind):
+        request = Request(
+            f"http://127.0.0.1:{port}/invocations", body.encode(), {"Content-Type": kind}
+        )
+        return json.load(urlopen(request), parse_constant=pytest.fail)["predictions"]
+
+    records = json.loads(new.to_json(orient="records"))
+    served = post(json.dumps({"dataframe_records": records}), "application/json")
+    assert list(pd.DataFrame(served)["probability_ill"]) == expected
+    assert served[3]["predicted"] is None and "x2 999 is far outside" in served[3]["note"]
+    assert post(pd.DataFrame(records).to_csv(index=False), "text/csv") == served
+    asked = {"dataframe_records": records, "params": {"extrapolate": True}}
+    assert post(json.dumps(asked), "application/json")[3]["predicted"] in ("well", "ill")
 
 
 def test_ui_prints_a_link_to_the_jobs_and_stops_cleanly(

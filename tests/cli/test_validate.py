@@ -85,6 +85,36 @@ def test_another_task_is_refused(validate, make_table, setting, message):
         validate(make_table(seed=2), setting)
 
 
+def test_a_column_in_other_units_is_refused_unless_extrapolating(validate, make_table):
+    cohort = make_table(seed=2)
+    cohort["x0"] *= 88.4
+    with pytest.raises(NestlingError, match=r"(?s)'x0' runs from.*dataset\.units.*--extrapolate"):
+        validate(cohort)
+    record = validate(cohort, "--extrapolate")
+    assert record["n_rows"] == 90 and "extrapolating" in record["description"]
+
+
+def test_withheld_rows_are_counted_and_not_scored(validate, make_table):
+    cohort = make_table(seed=4)
+    slipped = validate(cohort.assign(x2=cohort["x2"].mask(cohort.index < 3, 999)))
+    assert (slipped["n_rows"], slipped["n_withheld"]) == (87, 3)
+    assert slipped["metrics"] == validate(cohort[3:])["metrics"]
+
+
+def test_an_empty_column_is_named_and_scored(trained, make_table, folder, call):
+    make_table(seed=5).assign(x2=None).to_csv("site.csv", index=False)
+    printed = call("validate", "risk", "dataset.path=site.csv", "--uri", trained[0])
+    assert "'x2' is empty" in printed and "90 rows" in printed
+
+
+def test_words_among_a_cohorts_numbers_come_with_a_setting(validate, make_table):
+    cohort = make_table(seed=6).astype(object)
+    cohort.loc[0, "x0"], cohort.loc[1, "x2"] = "lost", "clotted"
+    with pytest.raises(NestlingError, match=r"would work: dataset\.missing=") as refusal:
+        validate(cohort)
+    assert validate(cohort, str(refusal.value).split()[-1])["n_rows"] == 90
+
+
 def test_a_cohort_must_be_named(trained):
     with pytest.raises(NestlingError, match="Name the cohort"):
         run(["validate", "risk", "--uri", trained[0]])

@@ -5,10 +5,10 @@ import pytest
 from nestling.errors import NestlingError
 
 
-@pytest.mark.parametrize("cell", ["<0.5", "12 mg", "None", "#DIV/0!", "10²"])
+@pytest.mark.parametrize("cell", ["<0.5", "12 mg", "None", "10²"])
 def test_text_among_numbers_is_refused_and_each_way_out_works(read, cohort, cell):
     cohort["age"] = cohort.age.astype(str).mask(cohort.index.isin([4, 6]), cell)
-    with pytest.raises(NestlingError, match=r"'age'.* rows 6, 8.*dataset\.missing.*categorical"):
+    with pytest.raises(NestlingError, match=r"'age'.* rows 6, 8.*categorical.*dataset\.missing"):
         read(cohort)
     assert np.flatnonzero(np.isnan(read(cohort, missing=(cell,)).X[:, 0])).tolist() == [4, 6]
     assert cell in read(cohort, categorical=("age",)).levels["age"]
@@ -48,6 +48,7 @@ def test_infinity_is_refused(build, cohort):
 def test_missing_markers_for_all_columns_and_for_one(build, cohort):
     cohort.loc[0, ["age", "creatinine"]] = -999
     cohort.loc[1, ["age", "creatinine"]] = 0
+    cohort.loc[2, "age"] = 0
     dataset = build(cohort, missing=(-999.0, "creatinine:0"))
     np.testing.assert_array_equal(dataset.X[:2, :2], [[np.nan, np.nan], [0, np.nan]])
     with pytest.raises(NestlingError, match="Did you mean 'creatinine'"):

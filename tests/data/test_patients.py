@@ -26,6 +26,8 @@ def visits(cohort):
             for name in ("patient_id_anon", "PatientID2", "RID", "hosp_no")
         ),
         ("pt", PATIENT),
+        ("patient_nbr", 900 - 7 * PATIENT),
+        ("RANDID", PATIENT * 7919 % 1013),
     ],
 )
 def test_a_repeating_id_needs_a_decision(build, visits, name, values):
@@ -47,16 +49,17 @@ def test_a_repeating_id_needs_a_decision(build, visits, name, values):
     [
         ("site_id", np.arange(80) % 5),
         ("case", np.arange(80) % 2),
-        ("lipid", np.arange(80) % 40),
+        ("lipid", 40 + np.arange(80) % 40),
         ("patient_age", 20 + np.arange(80) // 2),
         ("visit", [f"V{each % 8}" for each in range(80)]),
-        ("NO", np.arange(80) % 30),
+        ("NO", 10 + np.arange(80) % 30),
         ("PT", 11 + np.arange(80) % 25),
         ("pT", [f"T{each % 5}" for each in range(80)]),
-        ("patient_number_of_visits", np.arange(80) % 25),
+        ("patient_number_of_visits", np.arange(80) ** 2 % 25),
     ],
 )
 def test_ordinary_columns_are_no_ids(build, cohort, name, values):
+    values = np.random.default_rng(0).permutation(values)
     assert name in build(cohort.assign(**{name: values})).features
 
 
@@ -69,7 +72,7 @@ def test_row_ids_are_never_features(build, cohort):
 
 def test_a_lookalike_can_be_kept(build, cohort):
     cohort["drug_id"], cohort["rank"] = np.arange(80) % 20, np.arange(80)
-    dataset = build(cohort, categorical=("drug_id",), features=("drug_id", "rank"))
+    dataset = build(cohort, categorical=("drug_id",), keep=("rank",), features=("drug_id", "rank"))
     assert dataset.features == ("drug_id", "rank")
 
 
@@ -94,7 +97,9 @@ def test_a_group_that_does_not_hold_the_patients(build, visits):
     visits = visits.assign(patient=PATIENT, visit_id=np.arange(80))
     with pytest.raises(NestlingError, match=r"dataset\.group=patient"):
         build(visits, group="visit_id")
-    with pytest.raises(NestlingError, match=r"several groups.*dataset\.drop=\[patient\]"):
+    with pytest.raises(
+        NestlingError, match=r"several groups.*dataset\.drop.*dataset\.group=patient"
+    ):
         build(visits, group="ward")
     assert build(visits, group="ward", drop=("patient",)).groups.max() == 2
 

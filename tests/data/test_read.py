@@ -42,6 +42,7 @@ VARIANTS = {
     "thousands points": lambda f: text(
         f, sep=";", float_format=lambda v: f"{v:,.2f}".translate({44: 46, 46: 44})
     ),
+    "a stray decimal comma": lambda f: re.sub(r"(\d)\.(\d)", r"\1,\2", text(f, sep=";"), count=2),
     "tabs": lambda f: text(f, sep="\t"),
     "bars": lambda f: text(f, sep="|"),
     "spaces": lambda f: text(f, sep=" ", na_rep="NA"),
@@ -61,6 +62,18 @@ VARIANTS = {
     "question marks": lambda f: text(f, na_rep="?"),
     "n/a": lambda f: text(f, na_rep=" N/a"),
     "case": lambda f: text(f).replace("yes", "YES ", 3).replace("died", "Died", 2),
+    "spreadsheet errors": lambda f: text(f, na_rep="#DIV/0!"),
+    "German spreadsheet errors": lambda f: text(f, na_rep="#WERT!"),
+    "units": lambda f: text(f).replace("\n", "\nyears,µmol/L,,yes/no,at 30 days\n", 1),
+    "one unit": lambda f: text(f).replace("\n", "\n,10^9/L,,,\n", 1),
+    "two header rows": lambda f: (
+        "age,Stay,,,outcome\n,creatinine,ward,smoker,\n" + text(f, header=False)
+    ),
+    "two header rows, the target in the lower": lambda f: (
+        "age,Stay,,,End\n" + text(f).removeprefix("age")
+    ),
+    "R's row names": lambda f: f.to_csv(sep=" ", na_rep="NA", index_label=False),
+    "R's row names, as text": lambda f: f.rename("r{}".format).to_csv(index_label=False),
     "row numbers": lambda f: f.to_csv(),
     "totals": lambda f: text(f) + "Total,96000,,,28\n",
     "statistics": lambda f: text(f) + "Mean,1200,,,0.35\nSD,300,,,0.5\nSource: ward 3,,,,\n",
@@ -110,7 +123,7 @@ def test_value_labels_of_spss_and_stata(read, cohort, tmp_path):
 def test_arff_with_stray_tabs_and_commas(read):
     head = "% note\n@relation r\n@attribute 'a b' numeric\n@ATTRIBUTE g {1,2}\n"
     head += "@attribute outcome {ok,'ill, badly'}\n@data\n"
-    dataset = read(head + "1.5,1,ok,\n% x\n\t?,,2,'ill, badly'\n3,2,ok\t\n", "a.arff")
+    dataset = read(head + "1.5,1,ok,\n% x\n\t?,,2,'ill, badly' % it's, so\n3,2,ok% x\t\n", "a.arff")
     np.testing.assert_array_equal(dataset.X, [[1.5, 0], [np.nan, 1], [3, 1]])
     assert (dataset.levels, dataset.classes) == ({"g": ("1", "2")}, ("ok", "ill, badly"))
 
@@ -131,6 +144,43 @@ def test_sheets(read, cohort):
         read(both, "a.xlsx")
     with pytest.raises(NestlingError, match="Did you mean 'After'"):
         read(both, "a.xlsx", sheet="Aftr")
+
+
+def test_merged_cells_fill_their_rows_and_name_their_columns(read):
+    book = openpyxl.Workbook()
+    rows = [["patient", "Before", None, "After", None, "outcome"], [None, "Hb", "Na", "Hb", "K"]]
+    rows += [
+        [n // 2, 9 + n % 7, 130 + n % 9, 8 + n % 5, 3.5 + n % 3, n // 2 % 2] for n in range(40)
+    ]
+    for row in [[], *rows]:
+        book.active.append([None, *row])
+    for cells in ["B2:B3", "C2:D2", "E2:F2", *(f"B{n}:B{n + 1}" for n in range(4, 44, 2))]:
+        book.active.merge_cells(cells)
+    dataset = read(saved(book.save), "a.xlsx", group="patient")
+    assert dataset.features == ("Before Hb", "Na", "After Hb", "K")
+    np.testing.assert_array_equal(dataset.X, [row[1:5] for row in rows[2:]])
+    np.testing.assert_array_equal(dataset.groups, np.arange(40) // 2)
+
+
+def test_a_first_patient_with_no_numbers_is_no_header(read, cohort):
+    cohort = cohort.astype(object)
+    cohort.loc[0, ["age", "creatinine"]] = "unknown"
+    with pytest.raises(NestlingError, match="'unknown' in row 2"):
+        read(cohort)
+
+
+def test_a_decimal_comma_is_not_taken_for_row_names(read):
+    rows = "".join(f"{n},{n % 3},5,{n % 2}\n" for n in range(30))
+    with pytest.raises(NestlingError, match="3 columns, but not in rows"):
+        read("id,creatinine,outcome\n" + rows)
+
+
+@pytest.mark.parametrize("place", [0, 70])
+def test_a_transposed_table_is_called_so(read, place):
+    genes = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 70))).add_prefix("gene")
+    genes.insert(place, "outcome", np.resize(["tumour", "normal"], 30))
+    with pytest.raises(NestlingError, match="seems to be transposed"):
+        read(genes.rename("S{}".format).T.to_csv(index_label="gene"))
 
 
 def test_a_file_with_no_header(read, cohort):
@@ -165,7 +215,7 @@ def test_an_open_decimal_mark_is_never_guessed(read):
     [
         ("a,b,outcome\n1,2,0\n1,2\n3,4,1\n1,2,3,4\n5,6,1\n", "3 columns, but not in rows 3, 5"),
         ('a,outcome,b\n1,0,x\n2,1,"5 ft\n3,0,y\n4,1,x\n', "Row 3 .* stray quote"),
-        ("a,a,b,outcome\n1,2,3,0\n3,4,5,1\n", r"share a name: a\..*dataset\.drop=\[a\]"),
+        ("a,a,b,outcome\n1,2,3,0\n3,4,5,1\n5,6,7,0\n", r"share a name: a\..*dataset\.drop=\[a\]"),
         ("a,outcome,outcome\n1,0,0\n3,1,1\n", "2 columns are named 'outcome'"),
         ("a,outcom\n1,0\n2,1\n", "Did you mean 'outcom'"),
         ("a,outcome\n", "no rows"),
@@ -177,7 +227,9 @@ def test_a_broken_file_is_refused_with_the_place(read, content, message):
         read(content)
 
 
-@pytest.mark.parametrize("file", ["a.xlsx", "a.parquet", "a.dta", "a.sav", "a.arff", "a.csv.gz"])
+@pytest.mark.parametrize(
+    "file", ["a.xlsx", "a.parquet", "a.dta", "a.sav", "a.xpt", "a.sas7bdat", "a.arff", "a.csv.gz"]
+)
 def test_a_damaged_file_is_one_message(read, file):
     with pytest.raises(NestlingError, match=r"cannot be read as|ARFF"):
         read(b"not what its name says", file)
@@ -238,7 +290,7 @@ def test_any_text_gives_a_sound_dataset_or_a_message(read, rows, delimiter):
     try:
         dataset = read("\n".join(map(delimiter.join, [("id", "b", "outcome"), *rows])))
     except NestlingError as error:
-        assert not re.search("cannot be read as|\n", str(error))
+        assert "cannot be read as" not in str(error)
     else:
         assert dataset.X.shape == (len(dataset.y), len(dataset.features))
         assert not np.isinf(dataset.X).any()

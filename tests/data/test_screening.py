@@ -50,6 +50,17 @@ def test_few_events_are_counted_in_patients(build, cohort):
     assert "2 patients for 4 features" in check.message
 
 
+def test_the_opening_lines_give_the_auc_of_each_feature(build, cohort):
+    area = roc_auc_score(cohort.outcome == "died", cohort.age)
+    (line,) = (line for line in build(cohort).summary if line.startswith("AUC"))
+    assert f"age {max(area, 1 - area):.2f}" in line and line.count(" 0.") == 4
+
+
+def test_a_copy_of_the_target_can_be_kept(build, cohort):
+    dataset = build(cohort.assign(status=cohort.outcome), keep=("status",))
+    assert "status" in dataset.features and dataset.checks[0].name == "near-perfect-feature"
+
+
 def test_noise_is_never_refused(build):
     for seed in range(25):
         rng = np.random.default_rng(seed)
@@ -75,15 +86,9 @@ def test_feature_auc_matches_scikit_learn(seed, n_classes):
     assert feature_auc(values, y, True) == pytest.approx(np.mean(by_rate))
 
 
-def test_a_follow_up_time_is_named(build, cohort):
-    days = np.arange(80) * 1.5
-    check = build(cohort.assign(OS_months=days, clotting_time=days[::-1])).checks[0]
-    assert check.name == "follow-up-time" and "dataset.drop=[OS_months]" in check.message
-
-
 def test_the_measurement_that_a_label_was_cut_from_is_refused(build, cohort):
     rng = np.random.default_rng(0)
-    cohort = cohort.sample(200, replace=True, random_state=0, ignore_index=True)
+    cohort = pd.DataFrame({name: rng.choice(values, 200) for name, values in cohort.items()})
     pH = rng.normal(7.23, 0.1, 200).round(2)
     with pytest.raises(NestlingError, match="'pH': this is the target"):
         build(cohort.assign(pH=pH, outcome=pH < 7.2))

@@ -103,12 +103,16 @@ def test_named_datasets_match_their_published_counts(local, name, counts, width,
     assert (dataset.name, list(np.bincount(dataset.y))) == (name, counts)
     assert len(dataset.features) == width
     assert patients == (None if dataset.groups is None else dataset.groups.max() + 1)
-    assert {check.name for check in dataset.checks} <= {"few-events"}
+    assert {check.name for check in dataset.checks} <= {"few-events", "wild-cell"}
 
 
 def test_named_datasets_take_changes(local):
     assert local("cleveland5", positive=2).y.sum() == 36
-    assert np.isnan(local("kidney").X).sum() == 1012
+    assert np.isnan(local("kidney", keep=("sod", "pot")).X).sum() == 1012
+    assert [line.split(" in ")[0] for line in local("kidney").named_cells] == [
+        "'sod' has 4.5",
+        "'pot' has 39, 47",
+    ]
     for name in ("parkinsons", "ctg"):
         by_row = local(name, group="none")
         assert by_row.splits_patients and by_row.features == local(name).features

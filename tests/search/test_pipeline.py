@@ -76,7 +76,7 @@ def test_a_category_is_one_feature_and_the_model_asks_only_for_what_it_uses(make
     assert result.final.features == ("ward",)
     assert result.model.pipeline[-1].n_features_in_ == 3
     assert result.predict(table[["ward"]]).equals(result.predict(table))
-    with pytest.raises(ValueError, match="absent: ward"):
+    with pytest.raises(ValueError, match="needs: ward"):
         result.model.predict(table[["x0"]])
 
 

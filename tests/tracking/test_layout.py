@@ -112,7 +112,8 @@ def test_a_moved_or_copied_folder_keeps_its_models(
     assert "roc.png" in [each.path for each in store.client.list_artifacts(result.run_id)]
     table.to_csv("new.csv", index=False)
     call("predict", "mine", "new.csv")
-    assert pd.read_csv("predictions.csv").equals(result.predict(table))
+    written = pd.read_csv("predictions.csv", keep_default_na=False).drop(columns="source_row")
+    assert written.equals(result.predict(table))
     assert store.client.get_model_version_download_uri("mine", "1").startswith(moved.as_uri())
     assert evaluate(table, **TRACKED).run_id == result.run_id
     evaluate(table, seed=1, **TRACKED)

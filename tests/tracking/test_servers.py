@@ -88,4 +88,4 @@ def test_results_outlive_a_server_outage(
 
     load_breast_cancer(as_frame=True).data.head().to_csv("new.csv", index=False)
     call("predict", "team", "new.csv", "--uri", uri)
-    assert Path("predictions.csv").read_text().count("\nmalignant") == 5
+    assert Path("predictions.csv").read_text().count(",malignant,") == 5

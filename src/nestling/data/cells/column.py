@@ -154,9 +154,15 @@ class Column:
         numbers = self._plain_numbers(markers)
         if numbers is None:
             indices, texts, keys = self.spellings
+            distinct = parse_numbers(texts, self.mark)
             words = {key(marker) for marker in markers if not is_number(marker)}
-            gaps = np.array([is_gap(each) or each in words for each in keys], dtype=bool)[indices]
-            numbers = parse_numbers(texts, self.mark)[indices]
+            # A marker that is no number in this column, as `9,5` may be, matches only its text.
+            unread = markers & {texts[index] for index in np.flatnonzero(np.isnan(distinct))}
+            is_marker = (
+                each in words or text in unread for text, each in zip(texts, keys, strict=True)
+            )
+            gaps = (np.fromiter(is_marker, bool) | np.fromiter(map(is_gap, keys), bool))[indices]
+            numbers, markers = distinct[indices], markers - unread
         else:
             gaps = np.isnan(numbers)
         if markers and self.nominal and zeros_matter(self.spellings[1]):

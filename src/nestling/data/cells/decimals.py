@@ -13,6 +13,7 @@ from nestling.errors import unknown
 _MARKS = {"point": ".", "comma": ","}
 _OTHER = {".": ",", ",": "."}
 _LOOKALIKES = str.maketrans("\u2212\uff0d\uff0e", "--.")
+_PLAIN_FRACTION = re.compile(r"-?\d+[.,](\d\d?|\d{4,})")
 _SAMPLE_CELLS = 50_000
 _WRITTEN_WITH = {
     mark: re.compile(
@@ -49,6 +50,17 @@ def decimal_mark(columns: Sequence[pa.Array], setting: str | None) -> DecimalMar
 
 def parse_numbers(texts: Sequence[str], mark: DecimalMark) -> np.ndarray:
     """One column's numbers. NaN stands for other text, and for a `1,234` that could be either."""
+    numbers = _by_one_mark(texts, mark)
+    # A stray `9,5` among fractions such as `9.4` can mean only one thing. Among whole numbers, it
+    # may be a list.
+    if (numbers > np.floor(numbers)).any():
+        for index in np.flatnonzero(np.isnan(numbers)):
+            if _PLAIN_FRACTION.fullmatch(texts[index]):
+                numbers[index] = float(texts[index].replace(",", "."))
+    return numbers
+
+
+def _by_one_mark(texts: Sequence[str], mark: DecimalMark) -> np.ndarray:
     point = np.array([_parse(text, ".") for text in texts], dtype=float)
     if mark.usual == ".":
         return point

@@ -31,8 +31,8 @@ def plausible_range(values: np.ndarray) -> tuple[float, float]:
     steps = np.diff(values)
     if doubt == 1 and np.count_nonzero(steps) >= 10:
         floor = max(floor, 0.0 if low > 0 and is_skewed else -0.5 * spread)
-        # One more step down, as from a count of 1 to 0, is always near.
-        if low >= median / 4 and low > 2 * steps[steps > 0].min():
+        # Where values come in coarse steps, 0 is only a few more of them away.
+        if low >= median / 4 and low > 6.5 * steps[steps > 0].min():
             floor = max(floor, low / max(4, (median / low) ** 2))
     return floor, ceiling
 

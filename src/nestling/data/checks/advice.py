@@ -44,7 +44,7 @@ def _try(build: Build[T], spec: DatasetSpec) -> tuple[T | None, list[Fault]]:
     except Refusal as refusal:
         return None, [*findings.faults, refusal.fault]
     except NestlingError:
-        if not any(fault.remedy for fault in findings.faults):
+        if not findings.faults:
             raise
         return None, findings.faults  # If it is not their doing, it will come again.
 

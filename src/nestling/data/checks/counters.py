@@ -3,6 +3,7 @@
 import numpy as np
 
 from nestling.data.cells.column import Column
+from nestling.data.checks.identifiers import is_whole
 
 MIN_ROWS = 20
 MIN_RUN = 12
@@ -11,13 +12,13 @@ MIN_RUN = 12
 
 def counts_rows(column: Column, patients: np.ndarray | None = None) -> bool:
     numbers = column.numbers
-    if len(numbers) < MIN_ROWS or (numbers[:MIN_ROWS] % 1 != 0).any() or (numbers % 1 != 0).any():
+    if len(numbers) < MIN_ROWS or column.gaps.any() or not is_whole(column):
         return False
     n_runs = _n_runs(numbers) or _n_runs(numbers[::-1]) or _n_shuffled_runs(numbers)
     # One run for each patient is the time since their first visit.
     is_clock = patients is not None and n_runs >= max(patients.max() + 1, 2)
-    # Many runs that start high are the years or ages of a panel.
-    may_restart = n_runs <= 5 or numbers.min() <= 3
+    # Runs that start high are the years or ages of a panel.
+    may_restart = n_runs == 1 or numbers.min() <= 3
     return 0 < n_runs <= len(numbers) / MIN_RUN and may_restart and not is_clock
 
 

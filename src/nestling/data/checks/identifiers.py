@@ -126,8 +126,9 @@ def is_coded(column: Column) -> bool:
     sample = column.labels[:500]
     if not all(re.search(r"\d", label) for label in sample) or holds_dates(column):
         return False
-    if all(re.fullmatch(r"[0-9a-f-]{8,}", label, re.IGNORECASE) for label in sample):
-        return len(set(map(len, sample))) == 1
+    is_hexadecimal = all(re.fullmatch(r"[0-9a-f-]{8,}", each, re.IGNORECASE) for each in sample)
+    if is_hexadecimal and len(set(map(len, sample))) == 1:
+        return True
     shapes = {re.sub(r"\d+([-_][a-z]+$)?", "0", label.casefold()) for label in sample}
     shape = shapes.pop()
     return not shapes and shape[0].isalpha() and not means_numbers(column)

@@ -93,13 +93,15 @@ def _pairs(column: Column, units: np.ndarray, shuffled: np.ndarray) -> Pairs | N
     else:
         values = np.argsort(np.argsort(column.labels))[column.codes]
     rows = shuffled[~column.gaps[shuffled]]
-    if len(pd.unique(values[rows])) < MIN_PAIRS:
+    if not MIN_PAIRS <= len(pd.unique(values[rows])) <= len(rows) - MIN_PAIRS:
         return None
+    if units.max() + 1 < len(units):
+        value_and_unit = pd.factorize(values[rows])[0] * len(units) + units[rows]
+        rows = rows[np.sort(np.unique(value_and_unit, return_index=True)[1])]
     rows = rows[np.argsort(values[rows], kind="stable")]
     is_new = np.diff(values[rows], prepend=-np.inf) > 0
     place = np.arange(len(rows)) - np.flatnonzero(is_new)[is_new.cumsum() - 1]
-    is_apart = np.append(False, units[rows[1:]] != units[rows[:-1]])
-    same = _thinned(np.flatnonzero(~is_new & (place <= PAIRS_A_VALUE) & is_apart))
+    same = _thinned(np.flatnonzero(~is_new & (place <= PAIRS_A_VALUE)))
     # Only beside values that repeat: where values are sparse, any neighbours are far apart.
     starts = np.flatnonzero(is_new)
     sizes = np.diff(starts, append=len(rows))

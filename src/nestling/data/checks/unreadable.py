@@ -12,6 +12,7 @@ from nestling.data.limits import MAX_LEVELS
 
 MAX_MARKERS = 30
 FEW_GRADES = 12
+_GRADE = re.compile(r"[<>≤≥]=? ?[\d.]+|\d+ ?(\+|[A-Za-z]|(-|to|,) ?\d+|or \w+)")
 _CODE = re.compile(r"[A-Za-z]{1,2}\d[\w.]*")
 
 
@@ -57,5 +58,5 @@ def _are_categories(column: Column, texts: list[str]) -> bool:
     """Grades such as `3+` among a few others, or codes such as `V58`: as gaps they are lost."""
     if all(_CODE.fullmatch(text) for text in texts) and 2 * len(texts) <= column.words.sum():
         return len(column.labels) <= MAX_LEVELS
-    are_grades = all(re.search(r"\d", text) for text in texts) and column.words.mean() >= 0.02
+    are_grades = all(map(_GRADE.fullmatch, texts)) and column.words.mean() >= 0.02
     return are_grades and len(column.labels) <= FEW_GRADES

@@ -9,6 +9,7 @@ import pyreadstat
 from nestling.data.cells.frames import frame_table
 from nestling.data.cells.spelling import clean, key
 from nestling.data.cells.table import Table
+from nestling.data.checks.identifiers import is_whole
 from nestling.data.limits import check_shape
 
 
@@ -37,6 +38,6 @@ def read_statistical(path: Path, kind: str, decimal: str | None) -> Table:
         )
         # SPSS marks all text as nominal, and a fraction is a measurement whatever its mark.
         if about.variable_measure.get(name) == "nominal" and types[name] != "string":
-            column = replace(column, is_marked_nominal=not (column.numbers % 1 > 0).any())
+            column = replace(column, is_marked_nominal=is_whole(column))
         columns.append(column)
     return replace(table, columns=tuple(columns))
