@@ -77,6 +77,8 @@ def _stands_apart(value: float, count: int, rest: np.ndarray, suspects: list[flo
     if not _CODE_SHAPE.fullmatch(f"{value:.12g}") and value != 8:
         return len(distinct) >= 10 and not 0 < value < rest[0] and _is_far(value, rest)
     if value < 0 <= rest[0]:
+        if 200 * count < len(rest) and rest[0] - value < 0.05 * np.ptp(distinct):
+            return False  # The thin end of a tail.
         # A scale may begin at -1, but then it goes on in whole steps, and not for long.
         is_alone = sum(each < 0 for each in suspects) == 1
         is_whole = not (distinct % 1).any()
