@@ -1,5 +1,6 @@
 """Nestling from Python."""
 
+import warnings
 from collections.abc import Mapping
 from contextlib import closing
 from functools import partial
@@ -31,7 +32,10 @@ def evaluate(X: Any = None, y: Any = None, groups: Any = None, **settings: Any) 
     if len(jobs) > 1:
         raise NestlingError(f"evaluate runs one job, and this is {len(jobs)}. Use the command.")
     read = load if X is None else partial(from_frame, X, y, groups)
-    sweep = Sweep(prepare(jobs, read), whole=True)
+    (request,) = prepare(jobs, read)
+    if cells := request.dataset.named_cells:
+        warnings.warn(f"Counted as a gap, being implausible: {' '.join(cells)}", stacklevel=3)
+    sweep = Sweep([request], whole=True)
     with closing(Display(1)) as display:
         (outcome,) = sweep.run(display.show)
     if outcome.result is None:
