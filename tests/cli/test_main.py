@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 import pandas as pd
@@ -68,6 +69,9 @@ def test_from_a_file_to_a_served_model(
     assert list(pd.DataFrame(served)["probability_ill"]) == expected
     assert served[3]["predicted"] is None and "x2 999 is far outside" in served[3]["note"]
     assert post(pd.DataFrame(records).to_csv(index=False), "text/csv") == served
+    with pytest.raises(HTTPError, match="400") as refusal:
+        post(new.assign(x0=new["x0"] + 500).to_csv(), "text/csv")
+    assert "'x0' runs from" in json.load(refusal.value)["message"]
     asked = {"dataframe_records": records, "params": {"extrapolate": True}}
     assert post(json.dumps(asked), "application/json")[3]["predicted"] in ("well", "ill")
 

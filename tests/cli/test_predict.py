@@ -82,6 +82,13 @@ def test_a_full_disk_leaves_the_last_output(predict, monkeypatch, folder):
     assert sorted(path.name for path in folder.iterdir()) == ["new.csv", "out.csv"]
 
 
+def test_a_first_patient_with_no_numbers_is_not_taken_for_units(predict):
+    for first in ("P1,pending,,a", ",unknown,,a"):
+        assert (
+            "'x0' must hold numbers" in predict(f"id,x0,x1,ward\n{first}\nP2,1,0,east\n", code=2)[0]
+        )
+
+
 def test_absent_columns_are_listed(predict):
     assert "lacks 2 columns that the model needs: x1, ward" in predict("x0,a\n1,2\n", code=2)[0]
 

@@ -115,6 +115,18 @@ def test_words_among_a_cohorts_numbers_come_with_a_setting(validate, make_table)
     assert validate(cohort, str(refusal.value).split()[-1])["n_rows"] == 90
 
 
+def test_an_outcome_in_other_codes_is_refused(folder, make_table, call):
+    make_table(classes=(0, 1)).to_csv("train.csv", index=False)
+    make_table(classes=(1, 2), seed=1).to_csv("site.csv", index=False)
+    job = ["dataset.path=train.csv", "dataset.target=outcome", "dataset.positive=1"]
+    call(*job, "model=logreg", "space=none", "cv.repeats=1", "n_jobs=1")
+    call("register", "m")
+    site = ["validate", "m", "dataset.path=site.csv"]
+    assert "has 2, but the model's classes are 0, 1" in call(*site, code=2)
+    printed = call(*site, "dataset.labels=[outcome:1:0,outcome:2:1]")
+    assert "the event is '1' in 27 rows" in printed
+
+
 def test_a_cohort_must_be_named(trained):
     with pytest.raises(NestlingError, match="Name the cohort"):
         run(["validate", "risk", "--uri", trained[0]])

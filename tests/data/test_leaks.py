@@ -42,9 +42,24 @@ def test_a_patient_id_is_found_whatever_it_is_called(seed, shared, as_text):
     assert len(grouped.features) == frame.shape[1] - 2
 
 
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_patients_numbered_class_by_class_are_no_row_counter(shuffled):
+    frame = pd.DataFrame({"tree": np.arange(200) // 5 + 1, "outcome": np.arange(200) < 75})
+    frame["size"] = np.random.default_rng(0).normal(size=200)
+    with pytest.raises(NestlingError, match=r"dataset\.group=tree$"):
+        checked(frame.sample(frac=1, random_state=0) if shuffled else frame)
+
+
+def test_a_place_is_no_id_when_the_patients_are_named():
+    frame, _ = visits(0, "flags")
+    assert "q7" in checked(frame.assign(patient_id=np.arange(len(frame)))).features
+    with pytest.raises(NestlingError, match="'q7'"):
+        checked(frame.assign(id=np.arange(len(frame))))
+
+
 def test_an_unnamed_id_that_crosses_the_groups_is_refused():
-    frame, _ = visits(0, "outcome")
-    frame["stay"] = np.arange(len(frame)) // 2
+    frame, patient = visits(0, "outcome", n_patients=150)
+    frame["stay"] = 2 * patient + np.arange(len(frame)) % 2
     with pytest.raises(NestlingError, match=r"several groups.*dataset\.group=q7"):
         checked(frame, group="stay")
     assert "q7" in checked(frame, group="stay", keep=("q7",)).features
@@ -97,6 +112,7 @@ def survival():
     [
         *("time", "rtime", "dtime", "futime", "os_months", "TIMEDTH", "lenfol", "PFS (days)"),
         *("days_to_death", "Follow-up, years", "SurvivalTime", "months", "t2", "tiempo", "RFS"),
+        *("time_to_congestive_heart_failure", "survival_months_since_diagnosis", "days_to_onset"),
     ],
 )
 def test_a_follow_up_time_is_refused_unless_kept(survival, name):
@@ -119,9 +135,10 @@ def test_times_that_are_known_beforehand_pass(survival):
         "gestation_weeks": 26 + times / 150,
         "diabetes_duration": (2200 - times) / 100,
         "days_since_last_admission": times,
+        "hospital_days_last_year": times / 50,
         "T3": times / 500,
     }
-    assert len(checked(frame.assign(**known)).features) == 6
+    assert len(checked(frame.assign(**known)).features) == 7
 
 
 def test_a_follow_up_time_that_predicts_nothing_is_only_named(survival):

@@ -103,7 +103,7 @@ def test_named_datasets_match_their_published_counts(local, name, counts, width,
     assert (dataset.name, list(np.bincount(dataset.y))) == (name, counts)
     assert len(dataset.features) == width
     assert patients == (None if dataset.groups is None else dataset.groups.max() + 1)
-    assert {check.name for check in dataset.checks} <= {"few-events", "wild-cell"}
+    assert {check.name for check in dataset.checks} <= {"few-events", "wild-cell", "mixed-units"}
 
 
 def test_named_datasets_take_changes(local):

@@ -143,6 +143,36 @@ def test_a_lone_wild_cell_is_named_and_counts_as_a_gap(read, cohort, slip):
     assert read(slipped, keep=("age",)).X[7, 0] == slip
 
 
+@pytest.mark.parametrize("n_rows", [4, 25])
+def test_many_values_in_other_units_are_named(build, cohort, n_rows):
+    cohort["bili"] = np.random.default_rng(0).lognormal(0, 0.3, 80).round(3)
+    cohort.loc[: n_rows - 1, "bili"] *= 88.4
+    check = build(cohort).checks[0]
+    assert check.name == "mixed-units" and f"'bili' ({n_rows} cells" in check.message
+
+
+def test_a_wild_cell_does_not_hide_the_next(build, cohort):
+    cohort.loc[:2, "age"] = [230, 1987, 2100]
+    assert np.flatnonzero(np.isnan(build(cohort).X[:, 0])).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("labels", "positive"),
+    [((0, 1, -999), 1), ((0, 1, 9), None), (("no", "yes", "Unknown"), "yes")],
+)
+def test_an_unknown_outcome_is_no_control(build, cohort, labels, positive):
+    cohort["outcome"] = np.resize([*labels[:2] * 2, labels[2]], 80)
+    with pytest.raises(NestlingError, match=rf"dataset\.missing=\[outcome:{labels[2]}\]"):
+        build(cohort, positive=positive)
+    assert len(build(cohort, positive=positive, missing=(f"outcome:{labels[2]}",)).y) == 64
+    assert len(build(cohort, positive=positive, keep=("outcome",)).y) == 80
+
+
+def test_sparse_columns_are_read_as_dense_ones(build, cohort):
+    dense, sparse = (pd.get_dummies(cohort, columns=["ward"], sparse=x, dtype=int) for x in (0, 1))
+    assert build(sparse).digest == build(dense).digest
+
+
 def test_zeros_far_below_the_rest_are_named(build, cohort):
     cohort.loc[:5, "creatinine"] = 0
     (check,) = build(cohort).checks
@@ -198,9 +228,11 @@ def test_a_labelled_code_beside_a_scale_is_refused(spss, values, labels):
 def test_a_nominal_variable_is_a_category_unless_that_is_in_doubt(spss):
     assert set(spss([1, 2, 5], measure="nominal")[0].levels["q"]) == {"1", "2", "5"}
     assert not spss([0.5, 1.25, 7], measure="nominal")[0].levels
-    with pytest.raises(NestlingError, match=r"nominal, but it has 60.*dataset\.keep=\[q\]"):
+    with pytest.raises(NestlingError, match=r"nominal, but it has 60.*dataset\.numeric=\[q\]"):
         spss(range(20, 80), measure="nominal")
-    assert not spss(range(20, 80), measure="nominal", keep=("q",))[0].levels
+    assert not spss(range(20, 80), measure="nominal", numeric=("q",))[0].levels
+    with pytest.raises(NestlingError, match=r"dataset\.numeric=\[q\] dataset\.missing=\[q:999\]"):
+        spss([*range(20, 80), 999], measure="nominal")
 
 
 def test_codes_with_one_label_merge_and_settings_take_either(tmp_path):

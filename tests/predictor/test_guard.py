@@ -114,6 +114,7 @@ def test_outer_folds_score_a_row_that_the_guard_would_withhold(patients, fit):
     assert np.isfinite(result.predictions.probabilities).all()
 
 
+@pytest.mark.filterwarnings("ignore:Counted as a gap")
 def test_real_held_out_rows_are_predicted(suite, fit):
     for file in suite:
         table = pd.read_csv(file, keep_default_na=False, na_values=[""])

@@ -6,6 +6,7 @@ from dataclasses import replace
 from nestling.data.cells.spelling import clean, name_key
 from nestling.data.cells.table import Table
 from nestling.data.spec import DatasetSpec
+from nestling.errors import NestlingError
 
 
 def declare(table: Table, spec: DatasetSpec) -> Table:
@@ -13,14 +14,21 @@ def declare(table: Table, spec: DatasetSpec) -> Table:
     for entry in spec.missing:
         owner, marker = split_marker(entry, table)
         markers[owner and name_key(owner)] |= {clean(marker)}
-    categorical = {each for name in spec.categorical if name in table for each in table.named(name)}
-    # To keep a column that SPSS marks as nominal is to use its numbers.
-    kept = {each for name in spec.keep if name in table for each in table.named(name)}
+    categorical, numeric = (
+        {column for name in names if name in table for column in table.named(name)}
+        for names in (spec.categorical, spec.numeric)
+    )
+    if both := categorical & numeric:
+        raise NestlingError(
+            f"'{both.pop().name}' is in both dataset.categorical and dataset.numeric."
+        )
     columns = []
     for column in table.columns:
         own = markers[None] | markers[name_key(column.name)]
-        is_marked = column.is_marked_nominal and column not in kept
-        nominal = column.nominal or is_marked or column in categorical
+        if column in numeric:
+            columns.append(replace(column, markers=own, nominal=False, is_marked_nominal=False))
+            continue
+        nominal = column.nominal or column.is_marked_nominal or column in categorical
         if own or nominal != column.nominal:
             column = replace(column, markers=own, nominal=nominal)
         columns.append(column.labelled())

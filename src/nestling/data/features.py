@@ -35,12 +35,17 @@ class Features:
 def build_features(
     table: Table, target: Target, ids: Sequence[Column], spec: DatasetSpec, findings: Findings
 ) -> Features:
-    kept = {column for name in spec.keep for column in table.named(name)}
-    categorical = {column for name in spec.categorical for column in table.named(name)}
+    kept, categorical, numeric = (
+        {column for name in names for column in table.named(name)}
+        for names in (spec.keep, spec.categorical, spec.numeric)
+    )
     usable, levels = [], {}
     for column in _candidates(table, target.column, ids, spec, findings):
         try:
-            reason, is_numeric = _classify(column, column in categorical, column in kept)
+            if column in numeric:
+                require_numbers(column)
+            is_settled = column in categorical or column in numeric
+            reason, is_numeric = _classify(column, is_settled, column in kept)
         except Refusal as refusal:
             findings.faults.append(refusal.fault)
             reason, is_numeric = "unreadable", False
@@ -52,7 +57,10 @@ def build_features(
             levels[column.name] = column.labels
     guarded = [each for each in usable if each.name not in levels and each not in kept]
     measured = measurements(guarded, findings)
-    check_follow_up(measured, target.y, findings)
+    # A time is no less a follow-up for being read as categories.
+    coded = [each for each in usable if each.name in levels and each not in kept]
+    times = {each.name: each.numbers for each in coded if not each.words.any()}
+    check_follow_up(measured | times, target.y, findings)
     values = {
         each.name: np.where(each.gaps, np.nan, each.codes)
         if each.name in levels
@@ -117,8 +125,11 @@ def _candidates(
     return [column for column in kept if column.name not in repeated]
 
 
-def _classify(column: Column, is_categorical: bool, is_kept: bool) -> tuple[str | None, bool]:
-    """Why the column is of no use, if so, and whether it is numeric."""
+def _classify(column: Column, is_settled: bool, is_kept: bool) -> tuple[str | None, bool]:
+    """Why the column is of no use, if so, and whether it is numeric.
+
+    `is_settled` means that the user has said which kind it is.
+    """
     name = column.name
     if column.gaps.all():
         return "empty", False
@@ -141,11 +152,11 @@ def _classify(column: Column, is_categorical: bool, is_kept: bool) -> tuple[str 
         )
     if not column.nominal and means_numbers(column):
         numbers = require_numbers(column, is_feature=True)
-        if not is_kept and may_be_codes(column):
+        if not (is_settled or is_kept) and may_be_codes(column):
             raise Refusal(
                 "unreadable",
                 f"Column '{name}' has leading zeros, as codes do. If it holds measurements, name "
-                "it in dataset.keep instead.",
+                "it in dataset.numeric instead.",
                 categorical=[name],
             )
         return "constant" if np.nanmin(numbers) == np.nanmax(numbers) else None, True
@@ -154,14 +165,14 @@ def _classify(column: Column, is_categorical: bool, is_kept: bool) -> tuple[str 
         return "free text", False
     if (
         column.is_marked_nominal
-        and not (is_categorical or column.shows_labels)
+        and not (is_settled or is_kept or column.shows_labels)
         and distinct > MOST_MARKED
     ):
         raise Refusal(
             "unreadable",
             f"The file marks '{name}' as nominal, but it has {distinct:,} different numbers. If "
-            "they are categories, name it in dataset.categorical. If not, keep its numbers.",
-            keep=[name],
+            "they are categories, name it in dataset.categorical. If not, read it as numbers.",
+            numeric=[name],
         )
     if distinct > MAX_LEVELS:
         raise Refusal(

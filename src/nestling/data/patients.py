@@ -20,6 +20,7 @@ from nestling.data.checks.identifiers import (
     looks_like_id,
     named_as_patient,
     repeats,
+    surely_names_patients,
 )
 from nestling.data.checks.linkage import likeliest_id
 from nestling.data.spec import DatasetSpec
@@ -55,19 +56,26 @@ def find_patients(table: Table, target: Target, spec: DatasetSpec, findings: Fin
     repeating = sorted(filter(repeats, ids), key=lambda each: not named_as_patient(each.name))
     features = [column for column in others if column not in ids]
 
-    def linking(units: np.ndarray) -> list[Column]:
-        unnamed = [column for column in features if column not in exempt]
+    def linking(units: np.ndarray, candidates: list[Column]) -> list[Column]:
+        # Who the patients are is known, so whatever else links rows is a place or a coincidence.
+        if (group and named_as_patient(group.name)) or any(
+            surely_names_patients(column.name) and not repeats(column) for column in ids
+        ):
+            return []
+        unnamed = [column for column in candidates if column not in exempt]
         return list(filter(None, [likeliest_id(unnamed, features, target.y, units)]))
 
     declared = None if group is None else _declared_numbers(group, spec.group_pattern)
     if group and declared is not None and declared.max() + 1 < len(table):
         named = [column for column in repeating if named_as_patient(column.name)]
-        _check_nesting([*named, *linking(declared)], declared, group, spec, findings)
+        # If the groups are admissions, the patient's id is the same throughout each.
+        coarser = [column for column in features if _is_fixed_in(declared, column)]
+        _check_nesting([*named, *linking(declared, coarser)], declared, group, spec, findings)
         patients = Patients((), declared, f"from '{group.name}'")
     # A group that never repeats protects nothing, so the search goes on.
     elif not repeating and (hidden := _from_stems([*ids, *filter(None, [group])], target.y)):
         patients = replace(hidden, split=_declined(spec))
-    elif found := (repeating or linking(_copies(features, len(table))))[:1]:
+    elif found := (repeating or linking(_copies(features, len(table)), features))[:1]:
         ids += found
         if not _declined(spec):
             _refuse_repeated(found[0], bool(repeating), findings)
@@ -104,12 +112,21 @@ def _from_stems(ids: list[Column], y: np.ndarray) -> Patients | None:
     return None
 
 
+def _values(column: Column) -> np.ndarray:
+    return column.codes if column.words.any() else column.numbers
+
+
+def _is_fixed_in(groups: np.ndarray, column: Column) -> bool:
+    one_each = np.empty(groups.max() + 1)
+    one_each[groups] = _values(column)
+    return bool((one_each[groups] == _values(column)).all())
+
+
 def _copies(columns: list[Column], n_rows: int) -> np.ndarray:
     """A number that rows share if they agree in every column."""
     fingerprint = np.zeros(n_rows, np.uint64)
     for column in columns:
-        values = column.codes if column.words.any() else column.numbers
-        fingerprint = fingerprint * np.uint64(1_000_003) + pd.util.hash_array(values)
+        fingerprint = fingerprint * np.uint64(1_000_003) + pd.util.hash_array(_values(column))
     return pd.factorize(fingerprint)[0]
 
 

@@ -30,6 +30,8 @@ class DatasetSpec:
     """Columns that are not features."""
     categorical: tuple[str, ...] = ()
     """Columns that hold categories, though they look like numbers, dates or ids."""
+    numeric: tuple[str, ...] = ()
+    """Columns that hold measurements, despite a nominal mark, value labels or leading zeros."""
     keep: tuple[str, ...] = ()
     """Columns to use as they are, though a guard would refuse them or leave them out."""
     units: tuple[str, ...] = ()

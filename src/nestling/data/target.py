@@ -12,7 +12,7 @@ from nestling.data.cells.spelling import find, is_number, key, truth, zeros_matt
 from nestling.data.cells.table import Table
 from nestling.data.checks.findings import Findings
 from nestling.data.checks.kinds import may_be_codes, means_numbers
-from nestling.data.checks.measurements import check_thresholded
+from nestling.data.checks.measurements import check_classes, check_measured_target
 from nestling.data.checks.shape import check_split_records, refuse_transposed
 from nestling.data.checks.unreadable import require_numbers
 from nestling.data.limits import MAX_CLASSES
@@ -29,6 +29,8 @@ class Target:
     remark: str = ""
     """How the event was chosen, or what stands against it."""
     is_threshold: bool = False
+    rest: tuple[str, ...] = ()
+    """If the event was named, the labels that make up the other class."""
 
     @property
     def values(self) -> tuple[Any, ...]:
@@ -75,18 +77,26 @@ def define_target(table: Table, spec: DatasetSpec, findings: Findings) -> Target
     wanted = spec.positive if isinstance(spec.positive, list | tuple) else [spec.positive]
     wanted = [each for each in wanted if each is not None]
     rule = threshold(str(wanted[0]), table, column) if len(wanted) == 1 else None
+    is_kept = any(column in table.named(name) for name in spec.keep if name in table)
     # A class may really be called `>50`.
     if rule and not (column.words.any() and find(wanted[0], column.labels) is not None):
         y = rule.holds().astype(np.int64)
-        if not any(column in table.named(name) for name in spec.keep if name in table):
-            check_thresholded(rule.measured, findings)
+        if not is_kept:
+            check_measured_target(rule.measured, findings)
         return Target(column, y, rule.sides(), is_threshold=True)
     if not column.nominal and means_numbers(column):
         require_numbers(column)
     names = _label_names(column, table, spec)
+    # A label that the user has named, as the event or in dataset.labels, is meant as a class.
+    unnamed = [label for label, name in zip(column.labels, names, strict=True) if label == name]
     if wanted:
-        return _event_against_rest(column, names, wanted)
+        target = _event_against_rest(column, names, wanted)
+        if not is_kept:
+            check_classes(column, [each for each in unnamed if each in target.rest], findings)
+        return target
     _refuse_continuous(column)
+    if not is_kept:
+        check_classes(column, list(filter(is_number, unnamed)), findings)
     merged, distinct = pd.factorize(np.array(names, dtype=object))
     y, classes = merged[column.codes], [str(name) for name in distinct]
     order = np.argsort(-np.bincount(y), kind="stable")
@@ -130,10 +140,12 @@ def _label_names(column: Column, table: Table, spec: DatasetSpec) -> list[str]:
 def _event_against_rest(column: Column, names: list[str], wanted: list[object]) -> Target:
     is_event = np.zeros(len(names), dtype=bool)
     for label in wanted:
-        if (index := column.find(label)) is not None:
+        index, by_name = column.find(label), find(label, names)
+        # If codes 1 and 2 are named 0 and 1, then 1 means the name.
+        if index is not None and (by_name is None or names[by_name] == names[index]):
             is_event[index] = True
-        elif (index := find(label, names)) is not None:
-            is_event |= np.array(names) == names[index]
+        elif by_name is not None:
+            is_event |= np.array(names) == names[by_name]
         else:
             raise unknown(f"label of '{column.name}'", label, dict.fromkeys(names))
     events, others = ({names[i] for i in np.flatnonzero(side)} for side in (is_event, ~is_event))
@@ -142,10 +154,11 @@ def _event_against_rest(column: Column, names: list[str], wanted: list[object]) 
     event = " or ".join(sorted(events))
     rest, remark = f"not {event}" if len(events) == 1 else "other", ""
     if len(others) == 1:
-        rest = others.pop()
+        (rest,) = others
     elif others:
         remark = f"The rest: {wording.listing(sorted(others))}."
-    return Target(column, is_event[column.codes].astype(np.int64), (rest, event), remark)
+    y = is_event[column.codes].astype(np.int64)
+    return Target(column, y, (rest, event), remark, rest=tuple(sorted(others)))
 
 
 def _chosen(column: Column, is_event: np.ndarray) -> list[object]:

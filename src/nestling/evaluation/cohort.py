@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nestling.data.cells.spelling import find
+from nestling.data.cells.spelling import find, is_number
 from nestling.data.cells.table import Table
 from nestling.data.checks.advice import attempt
 from nestling.data.checks.findings import Findings, Refusal
@@ -23,7 +23,7 @@ from nestling.data.wording import count, listing, rows, setting
 from nestling.errors import NestlingError
 from nestling.predictor.model import MismatchError, Predictor, Reading, UnreadableError
 
-LAYOUT = ("header", "columns", "missing", "categorical", "keep", "encoding", "decimal")
+LAYOUT = ("header", "columns", "missing", "categorical", "numeric", "keep", "encoding", "decimal")
 OUTCOME = ("target", "positive", "labels")
 PATIENTS = ("group", "group_pattern")
 
@@ -149,7 +149,16 @@ def _in_order_of(model: Predictor, target: Target, spec: DatasetSpec) -> Target:
                 f"The model's event is '{model.classes[1]}', but the cohort's is "
                 f"'{target.classes[1]}'. Set dataset.positive to the model's event. {renaming}"
             )
-        return target
+        # A word says what it means. A number that training never had may be another coding.
+        is_one_label = model.classes[0] not in ("other", f"not {model.classes[1]}")
+        new = [each for each in target.rest if is_number(each) and find(each, model.classes) != 0]
+        if not (is_one_label and new):
+            return target
+        raise NestlingError(
+            f"The cohort's '{spec.target}' has {listing(new)}, but the model's classes are "
+            f"{listing(model.classes)}. If it is coded otherwise, name each code with "
+            f"dataset.labels, as in {example}, and set dataset.positive to the event's name."
+        )
     if None in positions:
         raise NestlingError(
             f"The model's classes are {listing(model.classes)}, but the cohort's are "

@@ -44,10 +44,6 @@ def _from_moments(mean: float, variance: float, n_rows: int) -> dict[str, Any]:
     if 0 < mean < 1 and math.isclose(variance, mean * (1 - mean), rel_tol=1e-9):
         return {"shares": {0.0: 1 - mean, 1.0: mean}, "is_two_valued": True, "low": 0, "high": 1}
     # No value among n lies more than the root of n standard deviations from their mean.
-    spread, reach = math.sqrt(variance), max(math.sqrt(n_rows), 10)
-    return {
-        "low": mean - 3 * spread,
-        "high": mean + 3 * spread,
-        "floor": mean - reach * spread,
-        "ceiling": mean + reach * spread,
-    }
+    reach = math.sqrt(variance) * max(math.sqrt(n_rows), 10)
+    low, high = mean - reach, mean + reach
+    return {"mean": mean, "low": low, "high": high, "floor": low, "ceiling": high}

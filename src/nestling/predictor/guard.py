@@ -46,6 +46,8 @@ def usual_values(feature: Input) -> str:
         return wording.listing(feature.levels)
     if usual.is_two_valued:
         return " or ".join(map(feature.in_file_units, usual.shares))
+    if usual.mean is not None:
+        return f"values around {feature.in_file_units(usual.mean)}"
     return f"{feature.in_file_units(usual.low)} to {feature.in_file_units(usual.high)}"
 
 

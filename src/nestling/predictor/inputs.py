@@ -41,6 +41,7 @@ class Input:
         return f"{round((value - offset) / factor, 12) + 0.0:.6g}"
 
     def _numbers(self, column: Column) -> Cells:
+        # Labels stand in for their codes only if they are numbers, as Stata's `encode` leaves them.
         column = column.labelled()
         if column.words.any():
             column = column.as_codes()

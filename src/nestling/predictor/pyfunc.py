@@ -6,11 +6,17 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from mlflow.exceptions import MlflowException
 
+from nestling.errors import NestlingError
 from nestling.predictor.model import Predictor
 from nestling.predictor.saved import load
 
 _REQUEST = "nestling.csv"
+
+
+class RefusedError(MlflowException, ValueError):
+    """MLflow's server passes on the message of its own errors, and of no others."""
 
 
 class Pyfunc:
@@ -24,7 +30,10 @@ class Pyfunc:
             model_input = pd.read_csv(
                 io.StringIO(request), dtype=str, keep_default_na=False, skip_blank_lines=is_wide
             )
-        answer = self._predictor.predict(model_input, (params or {}).get("extrapolate", False))
+        try:
+            answer = self._predictor.predict(model_input, (params or {}).get("extrapolate", False))
+        except NestlingError as error:
+            raise RefusedError.invalid_parameter_value(str(error)) from None
         if answer["predicted"].isna().any():
             # MLflow would write NaN, which is not JSON. The gaps of these types become null.
             probabilities = answer.columns[1:-1]

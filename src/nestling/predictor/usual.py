@@ -27,6 +27,8 @@ class Usual:
     """The SIZE_QUANTILES of how far values lie from 0, which a change of units multiplies."""
     common_sizes: tuple[float, ...] = ()
     """The range that holds all but 2% of those sizes."""
+    mean: float | None = None
+    """Set only if the range was not kept, and `low` and `high` are no more than bounds on it."""
 
     @classmethod
     def learn(cls, values: np.ndarray, is_categorical: bool) -> "Usual":

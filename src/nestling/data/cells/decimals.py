@@ -54,7 +54,7 @@ def parse_numbers(texts: Sequence[str], mark: DecimalMark) -> np.ndarray:
     # A stray `9,5` among fractions such as `9.4` can mean only one thing. Among whole numbers, it
     # may be a list.
     if (numbers > np.floor(numbers)).any():
-        for index in np.flatnonzero(np.isnan(numbers)):
+        for index in np.flatnonzero(np.isnan(numbers)).tolist():
             if _PLAIN_FRACTION.fullmatch(texts[index]):
                 numbers[index] = float(texts[index].replace(",", "."))
     return numbers

@@ -23,7 +23,7 @@ def frame_table(frame: pd.DataFrame, decimal: str | None) -> Table:
     check_shape(*frame.shape)
     levels = [name for name in frame.index.names if name is not None and name not in frame]
     frame = frame.reset_index(levels) if levels else frame
-    values = [_without_categories(series) for _, series in frame.items()]
+    values = [_plain(series) for _, series in frame.items()]
     names, lines = list(map(str, frame.columns)), np.arange(1, len(frame) + 1)
     table = make_table(names, list(map(_cells, values)), lines, decimal)
     columns = (
@@ -38,7 +38,9 @@ def frame_table(frame: pd.DataFrame, decimal: str | None) -> Table:
     return replace(table, columns=tuple(columns))
 
 
-def _without_categories(series: pd.Series) -> pd.Series:
+def _plain(series: pd.Series) -> pd.Series:
+    if isinstance(series.dtype, pd.SparseDtype):
+        return series.sparse.to_dense()
     if series.dtype != "category":
         return series
     kinds = pd.array(series.cat.categories.to_numpy())

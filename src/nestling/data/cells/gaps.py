@@ -9,11 +9,21 @@ from nestling.data.cells.spelling import key
 
 MISSING = frozenset({"", "?", ".", "na", "n/a", "n.a", "#n/a", "nan", "<na>", "null"})
 _SPREADSHEET_ERROR = re.compile(r"#[¡¿]?[^\W\d][\w/]*[!?]|#n/?[vd]|err:5\d\d")
+_UNKNOWN = re.compile(
+    r"\b(missing|unknown|refused|declined|(don.?t|do not) know|no (answer|response|data)|lost to"
+    r"|not (asked|applicable|available|done|known|measured|recorded|stated))\b",
+    re.IGNORECASE,
+)
 
 
 def is_gap(cell_key: str) -> bool:
     """Whether a cell is missing in any table, with no setting."""
     return cell_key in MISSING or _SPREADSHEET_ERROR.fullmatch(cell_key) is not None
+
+
+def says_unknown(text: str) -> bool:
+    """Whether words may stand for a gap. They may also be a category, so the user decides."""
+    return _UNKNOWN.search(text) is not None
 
 
 def marked_numbers(markers: frozenset[str]) -> list[float]:

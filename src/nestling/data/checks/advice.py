@@ -33,6 +33,8 @@ def attempt(build: Build[T], spec: DatasetSpec, strict: bool) -> tuple[T, list[C
         except NestlingError as error:
             found = [Fault("unusable", str(error))]
         latest = [fault for fault in found if fault not in faults]
+        if found and not latest and all(fault.remedy for fault in found):
+            latest = [Fault("circular", "No setting mends all of these at once.")]
         faults = faults + latest
     raise NestlingError(_advise(faults, spec))
 

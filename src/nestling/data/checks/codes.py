@@ -1,6 +1,7 @@
 """Numbers that are no measurements: codes for a gap, such as -999, and slips of the keyboard."""
 
 import re
+from itertools import product
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from nestling.data.cells.plausible import plausible_range, quantiles
 
 MOST_AT_AN_END = 4
 """Surveys use a few codes together, as in 97, 98 and 99."""
+MOST_VOIDS = 4
 _CODE_SHAPE = re.compile(r"-?(9+[5-9]?(\.9+[89]?)?|(\d)\3{2,}(\.\3+)?|77|88)|-[1-9](00+)?")
 
 
@@ -39,16 +41,32 @@ def gap_codes(values: np.ndarray, labelled: list[float]) -> list[float]:
 
 
 def wild_values(values: np.ndarray) -> list[float]:
-    """The few values that the rest make implausible. `values` are sorted, with no gaps."""
-    most = min(3, len(values) // 100 + 1) if len(values) >= 20 else 0
-    for n_wild in range(most, 0, -1):
-        for n_low in range(n_wild + 1):
-            rest = values[n_low : len(values) - n_wild + n_low]
-            outer = [*values[:n_low], *values[n_low + len(rest) :]]
-            if outer.count(0) > 1 or (0 in outer and 0 in rest):
-                continue  # Several zeros may be real, and have a check of their own.
-            if all(_may_be_far(value, rest) and _is_far(value, rest) for value in outer):
-                return outer
+    """Of sorted values with no gaps, those beyond a void that the rest make implausible."""
+    if len(values) < 20 or values[0] == values[-1]:
+        return []
+    size, outer = len(values), len(values) // 3
+    # Only a void as wide as the middle of the column, or a fall by half, is worth a closer look.
+    middle = values[-outer] - values[outer]
+    voids = np.diff(values)
+    is_wide = voids > middle
+    ends = (np.flatnonzero(is_wide[-outer:]) + size - outer).tolist()
+    is_fall = (values[:outer] >= 0) & (voids[:outer] > values[:outer])
+    starts = (np.flatnonzero(is_wide[:outer] | is_fall) + 1).tolist()
+    widest = [sorted(cuts, key=lambda at: -voids[at - 1])[:MOST_VOIDS] for cuts in (starts, ends)]
+    # The most values first, since one wild value makes the next look near.
+    for start, end in sorted(
+        product([0, *widest[0]], [size, *widest[1]]), key=lambda cut: cut[1] - cut[0]
+    ):
+        rest, far = values[start:end], [*values[:start], *values[end:]]
+        # Several zeros may be real, and have a check of their own.
+        if not far or far.count(0) > 1 or rest[0] == rest[-1]:
+            continue
+        # A few values of a scale say nothing of how common another may be.
+        if len(far) > min(3, size // 50 + 1) and np.count_nonzero(np.diff(rest)) < 15:
+            continue
+        floor, ceiling = plausible_range(rest)
+        if (not start or values[start - 1] < floor) and (end == size or values[end] > ceiling):
+            return far
     return []
 
 
@@ -90,7 +108,9 @@ def _stands_apart(value: float, count: int, rest: np.ndarray, suspects: list[flo
     outermost = distinct[-6:] if value > rest[-1] else distinct[:6]
     void = min(abs(value - outermost))
     widest = np.diff(outermost).max()
-    return count >= 3 and value > 0 and void >= 3 * widest and void >= 0.15 * np.ptp(distinct)
+    # In a long tail, a few patients do share a 77 or a 96.
+    least = 3 if f"{value:g}".strip("9.") == "" else 6
+    return count >= least and value > 0 and void >= 3 * widest and void >= 0.15 * np.ptp(distinct)
 
 
 def _ends_a_scale(value: float, rest: np.ndarray, labelled: list[float]) -> bool:
@@ -113,13 +133,6 @@ def _spikes(distinct: np.ndarray, counts: np.ndarray) -> list[float]:
         if len(near) >= 10 and counts[at] >= 5 * max(near):
             spikes.append(float(distinct[at]))
     return spikes
-
-
-def _may_be_far(value: float, rest: np.ndarray) -> bool:
-    """A quick test that nearly every value fails."""
-    spread = rest[-1] - rest[0]
-    is_high = value > rest[-1] + spread
-    return spread > 0 and (is_high or value < rest[0] - (spread if rest[0] < 0 else rest[0] / 2))
 
 
 def _is_far(value: float, rest: np.ndarray) -> bool:

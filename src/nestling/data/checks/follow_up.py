@@ -20,18 +20,19 @@ _FOLLOW_UP = (
     r"(follow ?up|fol|fup?|srv|surv\w*|[a-z]{1,3}fs|os|dss|css|tt[ep]|obs|suivi|seguimiento)"
 )
 _ENDING = (
-    r"(death|dth|died|dead|events?|censor\w*|last|end|exit|outcome|failure|relapse|recur\w*"
-    r"|progression)"
+    r"(death|dth|died|dead|events?|censor\w*|end|exit|outcome|failure|relapse|recur\w*|progression)"
 )
 _EVIDENT = re.compile(
     rf"times?|follow ?up|survival|time (in )?{_UNIT}"
     rf"|(.* )?({_FOLLOW_UP} ?(in )?({_UNIT}|length)|({_UNIT}|len|length) ?(of )?{_FOLLOW_UP})( .*)?"
-    rf"|(.* )?({_ENDING} ?{_UNIT}|({_UNIT}|t) ?(to |2 ?|until |till )?{_ENDING})( .*)?"
+    rf"|(.* )?({_ENDING} ?(?!dur){_UNIT}|({_UNIT}|t) ?{_ENDING})( .*)?"
+    rf"|(.* )?({_UNIT}|t) ?(to|2|until|till|before) ?(.* )?({_ENDING}|last)( .*)?"
 )
 _ABBREVIATED = re.compile(r"[a-z]{0,4}time\w*")
 _POSSIBLE = re.compile(rf"t[12]?|t?stop|(.* )?(\w*time\w*|{_UNIT}\d*|{_FOLLOW_UP}|follow\w*)( .*)?")
+_UNTIL = re.compile(rf"{_UNIT} to .*")
 _BEFOREHAND = re.compile(
-    r"\bage\b|since|before|prior|prev|onset|smok|pack|educ|school|gest|\bper\b|from last"
+    r"\b(age\b|since|before|prior|prev|onset|smok|pack|educ|school|gest|per\b|last\b|past\b)"
     r"|^(day|week|month|year)$"
 )
 
@@ -66,8 +67,8 @@ def check_follow_up(columns: dict[str, np.ndarray], y: np.ndarray, findings: Fin
 
 def _judge(words: str, times: np.ndarray, y: np.ndarray) -> tuple[Verdict, float]:
     """The less a name says, the more the values must behave like a follow-up time."""
-    is_later = not _BEFOREHAND.search(words)
-    is_evident = is_later and bool(_EVIDENT.fullmatch(words))
+    is_evident = bool(_EVIDENT.fullmatch(words)) and "age" not in words.split()
+    is_later = bool(_UNTIL.fullmatch(words)) or not _BEFOREHAND.search(words)
     is_possible = is_later and bool(_POSSIBLE.fullmatch(words))
     is_cut_off = _ends_with_the_study(times, y)
     if not (is_evident or is_possible or is_cut_off):

@@ -32,6 +32,11 @@ def named_as_patient(name: str) -> bool:
     return _PATIENT.fullmatch(name_words(name)) is not None
 
 
+def surely_names_patients(name: str) -> bool:
+    """An `id`, a `record` or a `case` may as well be a visit."""
+    return named_as_patient(name) and not re.match(r"id$|record|case", name_words(name))
+
+
 def named_as_id(name: str) -> bool:
     words = name_words(name)
     return any(pattern.fullmatch(words) for pattern in (_PATIENT, _SOME_ID, _ROW_NUMBER))
@@ -113,12 +118,22 @@ def is_whole(column: Column) -> bool:
 
 
 def _counts_patients(column: Column, y: np.ndarray) -> bool:
-    """Whole numbers that rise in runs, each run with one outcome."""
-    steps = np.diff(column.numbers)
+    """Whole numbers that were given out in turn, each to a run of rows or to one outcome."""
+    numbers, steps = column.numbers, np.diff(column.numbers)
+    is_rising = bool((steps >= 0).all()) and 9 <= (steps > 0).sum() < len(steps)
     # A table sorted by a score that decides the outcome has runs too, but few changes of outcome.
-    if not (steps >= 0).all() or (steps > 0).sum() < 9 or np.count_nonzero(np.diff(y)) < 4:
+    if is_rising and np.count_nonzero(np.diff(y)) >= 4 and one_outcome_each(column.codes, y):
+        return True
+    if numbers.min() not in (0, 1) or not 20 <= numbers.max() < len(numbers):
         return False
-    return one_outcome_each(column.codes, y)
+    sizes = np.bincount(numbers.astype(int))[int(numbers.min()) :]
+    if (
+        not sizes.all()
+        or not are_many(len(sizes), len(numbers))
+        or sizes.max() > 4 * np.median(sizes)
+    ):
+        return False
+    return bool(is_rising and sizes.min() == sizes.max()) or one_outcome_each(column.codes, y)
 
 
 def is_coded(column: Column) -> bool:

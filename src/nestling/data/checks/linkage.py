@@ -84,6 +84,8 @@ def likeliest_id(
 
 
 def _pairs(column: Column, units: np.ndarray, shuffled: np.ndarray) -> Pairs | None:
+    if column.gaps.mean() > 0.02:
+        return None
     if not column.words.any():
         if not is_whole(column) or is_named_as_time(column.name):
             return None

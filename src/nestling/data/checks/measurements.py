@@ -1,31 +1,32 @@
 """A numeric column's values, once codes have been refused and wild cells named."""
 
-import re
-
 import numpy as np
 
 from nestling.data import wording
 from nestling.data.cells.column import Column
-from nestling.data.cells.spelling import is_number
+from nestling.data.cells.gaps import says_unknown
+from nestling.data.cells.spelling import is_number, key
 from nestling.data.checks.codes import gap_codes, wild_values, zeros_stand_apart
 from nestling.data.checks.findings import Findings
+from nestling.data.checks.unreadable import MAX_MARKERS
 
-_NOT_MEASURED = re.compile(
-    r"\b(missing|unknown|refused|declined|(don.?t|do not) know|no (answer|response|data)"
-    r"|not (asked|applicable|available|done|known|measured|recorded|stated))\b",
-    re.IGNORECASE,
-)
+FEW_WILD, WILD_SHARE = 3, 0.005
+"""More implausible cells than both are no slips, but other units or another kind of value."""
 
 
 def measurements(columns: list[Column], findings: Findings) -> dict[str, np.ndarray]:
     """Each column's numbers. A wild cell is a gap, since one can flatten the whole column."""
-    values, wild, zeros = {}, [], []
+    values, wild, mixed, zeros = {}, [], [], []
     for column in columns:
         values[column.name] = column.numbers
         known = np.sort(column.numbers[~column.gaps])
         if _refuse_codes(column, known, findings):
             continue
-        if far := wild_values(known):
+        far = wild_values(known)
+        if len(far) > max(FEW_WILD, WILD_SHARE * len(known)):
+            first = column.lines[np.isin(column.numbers, far)][0]
+            mixed.append(f"'{column.name}' ({len(far):,} cells, the first in row {first})")
+        elif far:
             is_wild = np.isin(column.numbers, far)
             values[column.name] = np.where(is_wild, np.nan, column.numbers)
             wild.append((column, is_wild))
@@ -33,6 +34,12 @@ def measurements(columns: list[Column], findings: Findings) -> dict[str, np.ndar
             zeros.append(column.name)
     if wild:
         _name_wild_cells(wild, findings)
+    if mixed:
+        findings.warn(
+            "mixed-units",
+            f"Many values are implausible beside the rest of their column, and are used as they "
+            f"are: {wording.listing(mixed, 4)}. If they are in other units, convert them.",
+        )
     if zeros:
         findings.warn(
             "zeros-apart",
@@ -42,16 +49,39 @@ def measurements(columns: list[Column], findings: Findings) -> dict[str, np.ndar
     return values
 
 
-def check_thresholded(column: Column, findings: Findings) -> None:
-    """A code or a slip in a measured target would decide its patient's class."""
+def check_measured_target(column: Column, findings: Findings) -> None:
+    """A code or a slip in a target that is cut at a threshold would decide its patient's class."""
     known = np.sort(column.numbers)
-    if not _refuse_codes(column, known, findings) and (far := wild_values(known)):
+    if (
+        not _refuse_codes(column, known, findings)
+        and 0 < len(far := wild_values(known)) <= MAX_MARKERS
+    ):
         _refuse(column, far, findings)
+
+
+def check_classes(column: Column, suspects: list[str], findings: Findings) -> None:
+    """Refuse to count an unknown outcome as a class, or among the patients with no event."""
+    if len(column.labels) < 3:
+        return
+    unknown = list(filter(says_unknown, suspects))
+    if not column.words.any():
+        known = np.sort(column.numbers)
+        apart = {*gap_codes(known, []), *wild_values(known)}
+        unknown += [each for each in suspects if is_number(each) and float(key(each)) in apart]
+    if unknown:
+        where = np.isin(column.codes, [column.labels.index(each) for each in unknown])
+        findings.refuse(
+            "gap-code",
+            f"The target '{column.name}' has {wording.quoted(unknown)} in "
+            f"{wording.rows(column.lines[where])}, which looks like an unknown outcome. Leave "
+            "those rows out or, if it is a real one, name the column in dataset.keep instead.",
+            missing=[f"{column.name}:{each}" for each in unknown],
+        )
 
 
 def _refuse_codes(column: Column, known: np.ndarray, findings: Findings) -> bool:
     labels = {float(code): text for code, text in column.value_labels.items() if is_number(code)}
-    said = [code for code, text in labels.items() if _NOT_MEASURED.search(text) and code in known]
+    said = [code for code, text in labels.items() if says_unknown(text) and code in known]
     if codes := sorted({*said, *gap_codes(known, list(labels))}):
         _refuse(column, codes, findings)
     return bool(codes)

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from nestling.data.cells.gaps import is_gap
+from nestling.data.cells.gaps import is_gap, says_unknown
 from nestling.data.cells.spelling import clean, is_number, key, name_key
+from nestling.data.checks.identifiers import named_as_id
 from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError
 
@@ -58,7 +59,7 @@ def _header_at(row: int, top: Rows, spec: DatasetSpec) -> Header:
         [clean(cell) for cell in cells[:width]] + [""] * (width - len(cells))
         for cells in (top[row - 1] if row else (), *top[row:], ())
     )
-    if _continues_header(below, body, set(map(key, spec.missing))):
+    if not _has_id(below, own) and _continues_header(below, body, set(map(key, spec.missing))):
         names, rows = _joined(own, below), (row + 1, row + 2)
         if names == own:
             return Header(row + 2, own, (f"Left out as units or notes: row {row + 2}.",))
@@ -69,13 +70,18 @@ def _header_at(row: int, top: Rows, spec: DatasetSpec) -> Header:
     return Header(rows[1], names, (f"Rows {rows[0]} and {rows[1]} were read as one header.",))
 
 
+def _has_id(cells: list[str], names: list[str]) -> bool:
+    pairs = zip(names, cells, strict=True)
+    return any(re.search(r"\d", cell) and named_as_id(name) for name, cell in pairs)
+
+
 def _continues_header(cells: list[str], body: list[list[str]], markers: set[str]) -> bool:
     """Whether a row is no patient: it has words above numbers, and shares no value with others."""
     if any(is_number(cell) or re.match(r"[<>≤≥~]=? ?[\d.]", cell) for cell in cells):
         return False
     above_numbers = False
     for position, cell in enumerate(cells):
-        if is_gap(key(cell)) or key(cell) in markers:
+        if is_gap(key(cell)) or says_unknown(cell) or key(cell) in markers:
             continue
         others = [row[position] for row in body if not is_gap(key(row[position]))]
         if key(cell) in map(key, others):
