@@ -21,8 +21,8 @@ Build = Callable[[DatasetSpec, Findings], T]
 def attempt(build: Build[T], spec: DatasetSpec, strict: bool) -> tuple[T, list[Check]]:
     """What `build` makes of a table. Unless `strict`, faults that it survives become checks."""
     built, faults = _try(build, spec)
-    if built is not None and not (strict and faults):
-        return built, [Check(each.name, REFUSED + _advise([each], spec)) for each in faults]
+    if built is not None and not faults:
+        return built, []
     # Mending one fault can uncover the next, so follow the advice here before giving it.
     latest = faults
     for _ in range(MAX_ROUNDS):
@@ -36,7 +36,11 @@ def attempt(build: Build[T], spec: DatasetSpec, strict: bool) -> tuple[T, list[C
         if found and not latest and all(fault.remedy for fault in found):
             latest = [Fault("circular", "No setting mends all of these at once.")]
         faults = faults + latest
-    raise NestlingError(_advise(faults, spec))
+    advice = _advice(faults, spec)
+    if built is None or strict:
+        raise NestlingError(_message(faults, advice))
+    checks = [Check(fault.name, REFUSED + fault.message) for fault in faults]
+    return built, [*checks[:-1], Check(checks[-1].name, " ".join([checks[-1].message, *advice]))]
 
 
 def _try(build: Build[T], spec: DatasetSpec) -> tuple[T | None, list[Fault]]:
@@ -62,7 +66,8 @@ def _mended(spec: DatasetSpec, faults: list[Fault]) -> DatasetSpec:
     return spec
 
 
-def _advise(faults: list[Fault], spec: DatasetSpec) -> str:
+def _advice(faults: list[Fault], spec: DatasetSpec) -> list[str]:
+    """The closing line, if any setting helps."""
     mended = _mended(spec, faults)
     settings = " ".join(
         wording.setting(each.name, getattr(mended, each.name))
@@ -70,7 +75,10 @@ def _advise(faults: list[Fault], spec: DatasetSpec) -> str:
         if getattr(mended, each.name) != getattr(spec, each.name)
     )
     lead = "This would work:" if all(fault.remedy for fault in faults) else "For the others, add:"
-    last = [f"{lead} {settings}"] if settings else []
+    return [f"{lead} {settings}"] if settings else []
+
+
+def _message(faults: list[Fault], last: list[str]) -> str:
     if len(faults) == 1:
         return " ".join([faults[0].message, *last])
     lines = [f"- {fault.message}" for fault in faults[:MAX_LISTED]]
