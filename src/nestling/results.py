@@ -182,6 +182,8 @@ class JobResult(Record):
     """A row a trial: study, number, generation, value, error, then parameters."""
     model: Any = Field(None, exclude=True)
     run_id: str | None = Field(None, exclude=True)
+    started: int = Field(0, exclude=True)
+    """When its run began, in milliseconds since 1970."""
 
     @property
     def estimate(self) -> Estimate:

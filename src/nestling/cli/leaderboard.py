@@ -8,10 +8,9 @@ from statistics import median
 from nestling.checks import Check
 from nestling.cli.common import console, say
 from nestling.cli.tables import terminal_table
-from nestling.evaluation.comparison import choose_metric
+from nestling.evaluation.comparison import choose_metric, ranked
 from nestling.naming import job_names
 from nestling.results import YARDSTICKS, JobResult
-from nestling.settings import direction
 from nestling.sweep.driver import Outcome
 from nestling.sweep.job import Request
 from nestling.tracking.location import Location
@@ -57,9 +56,7 @@ def conclude(outcomes: list[Outcome]) -> None:
 
 def _show_task(cohorts: list[list[JobResult]], in_full: bool) -> None:
     metric = choose_metric([result for cohort in cohorts for result in cohort], None)
-    for cohort in cohorts:
-        cohort.sort(key=lambda result: -direction(metric) * result.estimates[metric].value)
-    results = [result for cohort in cohorts for result in cohort]
+    results = [result for cohort in cohorts for _, result in ranked(cohort, metric)]
     jobs = list(zip(job_names([result.method for result in results]), results, strict=True))
     first, data = results[0], results[0].data
     if first.optimistic:

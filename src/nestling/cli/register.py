@@ -32,9 +32,8 @@ def main(arguments: list[str]) -> int:
         corrected = None
         if not job.optimistic:
             comparison = compare(results, metric)
-            # Jobs that differ only in their threshold tie on AUC, and the newest is the one meant.
-            best = comparison.leader.estimate.value
-            leader = next(each for each in results if each.estimates[metric].value == best)
+            leader = comparison.leader.result
+            assert leader
             # A leader that is named by its id was picked all the same.
             if not options.run or leader is job:
                 job, corrected = leader, comparison.corrected

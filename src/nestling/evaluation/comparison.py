@@ -85,13 +85,24 @@ def choose_metric(results: list[JobResult], metric: str | None) -> str:
     return metric
 
 
+def ranked(results: list[JobResult], metric: str) -> list[tuple[str, JobResult]]:
+    """Jobs with their names, best first. Every table and `register` take this order.
+
+    Jobs that differ only in their threshold tie on AUC, and the newest is the one meant.
+    """
+    named = zip(job_names([result.method for result in results]), results, strict=True)
+    sign = direction(metric)
+    return sorted(
+        named, key=lambda job: (-sign * job[1].estimates[metric].value, -job[1].started, job[0])
+    )
+
+
 def compare(results: list[JobResult], metric: str | None = None) -> Comparison:
     """Compare the honest jobs of one cohort. The order of `results` makes no difference."""
     _require_one_honest_cohort(results)
     metric = choose_metric(results, metric)
     sign = direction(metric)
-    named = zip(job_names([result.method for result in results]), results, strict=True)
-    jobs = sorted(named, key=lambda job: (-sign * job[1].estimates[metric].value, job[0]))
+    jobs = ranked(results, metric)
     leader = jobs[0][1]
     rows: list[tuple[str, JobResult | None, dict[str, Estimate]]] = [
         *((name, result, result.estimates) for name, result in jobs),
@@ -104,13 +115,13 @@ def compare(results: list[JobResult], metric: str | None = None) -> Comparison:
     rarest = patients_by_class(leader.predictions).min()
     tests = [(None, None), *_paired_tests(values, [patients, folds], len(jobs), rarest)]
     entries = [Entry(*row, row[2][metric], *test) for row, test in zip(rows, tests, strict=True)]
-    ranked = slice(len(jobs))
+    contest = slice(len(jobs))
     factor = variance_factor(leader.predictions, leader.data.n_rows)
-    gain = sign * selection_gain(sign * values[ranked], patients[ranked, ranked], factor)
+    gain = sign * selection_gain(sign * values[contest], patients[contest, contest], factor)
     limits = bounds(metric, len(leader.data.classes))
     corrected = np.clip(np.subtract(entries[0].estimate, gain), *limits)
     yardsticks = dict(zip(YARDSTICKS, entries[len(jobs) :], strict=True))
-    return Comparison(metric, entries[ranked], yardsticks, Estimate(*corrected.tolist()))
+    return Comparison(metric, entries[contest], yardsticks, Estimate(*corrected.tolist()))
 
 
 def selection_gain(values: np.ndarray, covariance: np.ndarray, factor: float) -> float:

@@ -4,11 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from nestling.evaluation.comparison import Comparison, choose_metric, cohorts, compare
-from nestling.naming import job_names
+from nestling.evaluation.comparison import Comparison, choose_metric, cohorts, compare, ranked
 from nestling.report import words
 from nestling.results import JobResult
-from nestling.settings import direction
 
 MOST_FEATURED = 4
 
@@ -66,9 +64,7 @@ def _honest(results: list[JobResult], metric: str | None) -> Section:
 
 def _optimistic(results: list[JobResult], metric: str | None) -> Section:
     (title, prefix), shown = _title(results), choose_metric(results, metric)
-    names = [name.removeprefix(prefix) for name in job_names([each.method for each in results])]
-    jobs = list(map(Job, names, results))
-    jobs.sort(key=lambda job: (-direction(shown) * job.result.estimates[shown].value, job.name))
+    jobs = [Job(name.removeprefix(prefix), result) for name, result in ranked(results, shown)]
     return Section(title, shown, jobs, None)
 
 

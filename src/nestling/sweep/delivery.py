@@ -32,17 +32,13 @@ class Delivery:
         """The stored result, if this job has finished before. An unfinished run is resumed."""
         if not self.location.may_hold(request.key):
             return None
-        from nestling.tracking.joblog import latest_run
-        from nestling.tracking.jobs import load_result
+        from nestling.tracking.earlier import find_earlier
 
-        execution = request.settings.execution
         with self._store.errors():
-            run = latest_run(self._store, execution.tracking, request.key)
-            if run and run.info.status != "FINISHED":
-                self._resumed[request] = run.info.run_id
-            elif run and not execution.force:
-                return load_result(self._store, run, trials=whole, model=whole)
-        return None
+            earlier = find_earlier(self._store, request.key, request.settings.execution, whole)
+        if earlier.unfinished:
+            self._resumed[request] = earlier.unfinished
+        return earlier.result
 
     def send(self, job: Job) -> None:
         """Write one batch of trials, and end the studies whose trials are all written."""
@@ -94,6 +90,7 @@ class Delivery:
                 runs.TASK: dataset.task,
                 runs.DATA_HASH: dataset.digest,
                 runs.SPLITS_HASH: job.plan.digest,
+                runs.JOURNAL: self.location.journal_id,
             }
             if reason := why_optimistic(method, dataset):
                 tags[runs.OPTIMISTIC] = reason

@@ -88,9 +88,11 @@ class Job:
         settings = self.request.settings
         studies = [self._studies[plan.name] for plan in self.plan.studies]
         null = [score for _, score in sorted(self._null.items())]
-        return summarise(
+        result = summarise(
             settings.method, settings.overrides, self.request.dataset, self.plan, studies, null
         )
+        result.started = int(self.start * 1000)
+        return result
 
     def _is_wanted(self) -> bool:
         return self.error is None

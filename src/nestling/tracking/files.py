@@ -1,24 +1,18 @@
 """A job's result as a folder of files, and back."""
 
 import json
-import tempfile
-import warnings
 from pathlib import Path
 
-import mlflow.pyfunc
 import numpy as np
 import pandas as pd
 import yaml
-from mlflow.models import ModelSignature
-from mlflow.types import ParamSchema, ParamSpec
 
 from nestling.data.formats.export import as_csv
 from nestling.errors import NestlingError
 from nestling.predictor import saved
 from nestling.results import FORMAT, YARDSTICKS, JobResult, Predictions
 from nestling.settings import MASK
-
-MODEL, MODEL_FILE = "model", "predictor.pkl"
+from nestling.tracking.model_folder import MODEL, MODEL_FILE, save_model
 
 
 def save(result: JobResult, folder: Path) -> None:
@@ -33,7 +27,7 @@ def save(result: JobResult, folder: Path) -> None:
         (folder / f"{name}.csv").write_bytes(as_csv(each.to_frame(result.data.classes)))
     assert result.trials is not None
     (folder / "trials.csv").write_bytes(as_csv(result.trials))
-    _save_model(result, folder / MODEL)
+    save_model(result, folder / MODEL)
 
 
 def load(folder: Path, run_id: str, trials: bool = False, model: bool = False) -> JobResult:
@@ -63,23 +57,3 @@ def _read_predictions(file: Path, classes: list[str]) -> Predictions:
     coded = table.assign(**{name: table[name].map(codes) for name in text})
     whole_numbers = {name: np.array(coded[name], np.int64) for name in table.columns[:6]}
     return Predictions(**whole_numbers, probabilities=np.array(table.iloc[:, 6:], float, order="C"))
-
-
-def _save_model(result: JobResult, folder: Path) -> None:
-    """The signature has no inputs: MLflow's column types reject either integers or gaps."""
-    needed = ("mlflow", "scikit-learn", "numpy", "scipy", "pandas", "pyarrow")
-    options = ParamSchema([ParamSpec("extrapolate", "boolean", False)])
-    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
-        # An example would be a patient's row.
-        warnings.filterwarnings("ignore", ".*An input example was not provided")
-        saved.save(result.model, Path(scratch, MODEL_FILE))
-        package = saved.copy_code(Path(scratch))
-        mlflow.pyfunc.save_model(
-            str(folder),
-            loader_module=f"{package.name}.predictor.pyfunc",
-            data_path=str(Path(scratch, MODEL_FILE)),
-            code_paths=[str(package)],
-            signature=ModelSignature(params=options),
-            pip_requirements=[f"{name}=={result.versions[name]}" for name in needed],
-            metadata={"nestling_format": FORMAT, "columns": list(result.model.used)},
-        )

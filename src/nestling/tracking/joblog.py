@@ -3,22 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from mlflow.entities import Run
-
 from nestling.results import JobResult, StudySummary, Trial
 from nestling.settings import Tracking
 from nestling.tracking import runs
 from nestling.tracking.store import Store
 
 UNFINISHED = ("RUNNING", "KILLED")
-
-
-def latest_run(store: Store, tracking: Tracking, key: str) -> Run | None:
-    """The newest run of a job that finished or can be resumed."""
-    found = store.search(
-        [store.experiment(tracking.experiment, tracking.artifacts)], {runs.KEY: key}
-    )
-    return next((run for run in found if run.info.status != "FAILED"), None)
 
 
 class JobLog:

@@ -53,7 +53,9 @@ def _tagged(found: list[Run], tag: str, kind: str, wanted: str) -> list[Run]:
 
 def load_result(store: Store, run: Run, trials: bool = False, model: bool = False) -> JobResult:
     with folder(store, run, whole=trials or model) as path:
-        return files.load(path, run.info.run_id, trials, model)
+        result = files.load(path, run.info.run_id, trials, model)
+    result.started = run.info.start_time
+    return result
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import platform
 import re
 import sqlite3
 from contextlib import closing
@@ -51,6 +52,12 @@ class Location:
             return self.file.with_name(f"{self.file.stem}.pending")
         name = hashlib.sha256(str(self).encode()).hexdigest()[:16]
         return user_state_path("nestling") / "pending" / name
+
+    @property
+    def journal_id(self) -> str:
+        """The same for commands that share their journals and locks, and so take turns."""
+        place = "beside the file" if self.file else f"{platform.node()}:{self.pending}"
+        return hashlib.sha256(place.encode()).hexdigest()[:12]
 
     def redact(self, text: str) -> str:
         """`text` without this URI's credentials, however a library has quoted them."""

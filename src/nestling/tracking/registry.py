@@ -11,7 +11,8 @@ from mlflow.exceptions import MlflowException
 
 from nestling.errors import NestlingError, unknown
 from nestling.results import Estimate, JobResult
-from nestling.tracking import files, jobs, runs
+from nestling.tracking import jobs, runs
+from nestling.tracking.model_folder import MODEL
 from nestling.tracking.store import Store
 
 
@@ -106,7 +107,7 @@ def register(store: Store, name: str, alias: str, choice: Choice, description: s
     if result.optimistic:
         tags[runs.OPTIMISTIC] = result.optimistic
     assert result.run_id
-    source = f"{client.get_run(result.run_id).info.artifact_uri}/{files.MODEL}"
+    source = f"{client.get_run(result.run_id).info.artifact_uri}/{MODEL}"
     version = client.create_model_version(
         name, source, result.run_id, tags, description=description
     )

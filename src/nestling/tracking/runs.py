@@ -13,7 +13,7 @@ from nestling.settings import MASK, Method, Params, direction
 
 KIND, KEY, JOB, PARENT = "nestling.kind", "nestling.key", "nestling.job", "mlflow.parentRunId"
 DATASET, DATA_HASH, SPLITS_HASH = "nestling.dataset", "nestling.data_hash", "nestling.splits_hash"
-TASK = "nestling.task"
+TASK, JOURNAL = "nestling.task", "nestling.journal"
 OPTIMISTIC, FORMAT_TAG, ERROR = "nestling.optimistic", "nestling.format", "nestling.error"
 MAX_PARAM, MAX_TAG = 6000, 8000
 VIEW = "nestling"
