@@ -12,7 +12,8 @@ features: [
 ]
 drop: [gestational_age] # ctu_uhb_age lets it in
 file: ctu-uhb-ctgdb.tar.xz
-url: https://www.physionet.org/static/published-projects/ctu-uhb-ctgdb/ctu-chb-intrapartum-cardiotocography-database-1.0.0.zip
+url: https://physionet.org/content/ctu-uhb-ctgdb/get-zip/1.0.0/
+saved_as: ctu-chb-intrapartum-cardiotocography-database-1.0.0.zip
 manifest_sha256: 48f264e5ac64b2727014635bf71efe7dd6d52c948e2b8caa5f93067bafddcd0c
 credit: >-
   Chudáček, Spilka, Burša, Janků, Hruban, Huptych and Lhotská (2014), Open access intrapartum CTG

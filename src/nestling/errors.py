@@ -8,6 +8,14 @@ class NestlingError(ValueError):
     """Bad input, or a fault outside Nestling. The message names the cause and the way out."""
 
 
+class StoreError(NestlingError):
+    """The store could not be read or written."""
+
+
+class WorkerDiedError(NestlingError):
+    """The machine failed a job, so its finished trials still hold."""
+
+
 def unknown(kind: str, name: object, known: Iterable[object]) -> NestlingError:
     """The error for a misspelt name, with the nearest match or else the choices."""
     names = [str(each) for each in known]

@@ -1,3 +1,7 @@
+import shlex
+from pathlib import Path
+
+import mlflow.pyfunc
 import pytest
 from mlflow import MlflowClient
 
@@ -92,3 +96,95 @@ def test_the_outcome_is_never_guessed_and_a_tie_goes_to_the_newest(folder, make_
     assert "50 of the cohort's rows are in the training" in call(
         "validate", "m", "dataset.path=part.csv"
     )
+
+
+JOB = ["dataset.path=cohort.csv", "dataset.target=outcome", "model=logreg", "space=none"]
+JOB += ["cv.repeats=1", "cv.inner_repeats=1", "n_jobs=1"]
+
+
+@pytest.fixture
+def client(folder, make_table):
+    make_table().to_csv("cohort.csv", index=False)
+    return lambda: MlflowClient(*[f"sqlite:///{folder}/mlruns/mlflow.db"] * 2)
+
+
+def offered(printed):
+    """The commands in a message, without their first word."""
+    lines = [line.strip() for line in printed.splitlines()]
+    return [shlex.split(line)[1:] for line in lines if line.startswith("nestling ")]
+
+
+def test_on_a_tie_every_command_names_the_same_job(client, call):
+    sweep = call(*JOB, "threshold.rule=sensitivity", "-m", "threshold.value=0.9,0.7,0.8")
+    call("report")
+    tables = [sweep.split("held-out")[1], call("compare"), Path("report.html").read_text()]
+    assert [text.split("threshold.value=")[1][:3] for text in tables] == ["0.8"] * 3
+    printed = call("register", "m")
+    threshold = float(client().get_model_version("m", "1").tags["threshold"])
+    assert "rule: sensitivity 0.8." in printed and f"probability of {threshold:.4g}" in printed
+
+
+@pytest.mark.parametrize("side", ["dataset.drop=x0", "dataset.group=ward", "protocol=holdout"])
+def test_jobs_that_cannot_be_ranked_together_are_offered(client, call, side):
+    call(*JOB, "tracking.uri=a store")
+    call(*JOB, side, "cv.outer=3", "cv.inner=2", "tracking.uri=a store")
+    commands = offered(call("register", "m", "--alias", "live", "--uri", "a store", code=2))
+    printed = [call(*command) for command in commands]
+    assert len(printed) == 2 and all("as @live" in each for each in printed)
+    assert all("Not compared, for having other data or splits: 1 job" in each for each in printed)
+
+
+def test_of_jobs_that_differ_in_their_seed_the_latest_is_taken(client, call):
+    call(*JOB, "-m", "seed=3,1,2")
+    assert "seed 2." in call("register", "m")
+
+
+def test_an_alias_changes_its_decision_rule_only_by_name(client, call):
+    call(*JOB, "threshold.rule=sensitivity", "threshold.value=0.9")
+    call("register", "m")
+    call(*JOB, "threshold.rule=sensitivity", "threshold.value=0.8")
+    keep, change = offered(call("register", "m", code=2))
+    assert str(client().get_model_version_by_alias("m", "champion").version) == "1"
+    assert "rule: sensitivity 0.9." in call(*keep)
+    assert "Until now, @champion had the rule sensitivity 0.9" in call(*change)
+    assert "version 4" in call("register", "m")
+
+
+def test_a_sweeps_next_steps_run_as_printed(client, call):
+    printed = call(*JOB, "dataset.name=a/b: 1", "-m", "dataset.drop=x2,x3", "tracking.uri=it's")
+    commands = [each for each in offered(printed) if each[0] != "ui"]
+    assert len(commands) == 4 and all(call(*command) for command in commands)
+
+
+def test_an_alias_never_moves_to_a_model_that_cannot_predict(client, call, monkeypatch):
+    call(*JOB)
+    call("register", "m")
+    monkeypatch.setattr(mlflow.pyfunc.PyFuncModel, "predict", lambda *_: 1 / 0)
+    assert "Nothing was registered" in call("register", "m", code=2)
+    assert len(client().search_model_versions()) == 1
+
+
+def test_an_optimistic_model_says_so_wherever_it_is_used(client, call, make_table):
+    call(*JOB, "protocol=tune_on_folds")
+    (job,) = client().search_runs(["1"])
+    call("register", "m", "--run", job.info.run_id)
+    assert client().get_model_version("m", "1").description.startswith("OPTIMISTIC")
+    make_table(seed=1).to_csv("new.csv", index=False)
+    assert "OPTIMISTIC model" in call("predict", "m", "new.csv")
+    assert "OPTIMISTIC model" in call("validate", "m", "dataset.path=new.csv")
+
+
+def test_predict_says_what_a_model_lacks(client, call):
+    def message(reference):
+        return call("predict", reference, "cohort.csv", "-o", "out.csv", code=2)
+
+    call(*JOB)
+    call(*offered(message("m"))[0])
+    client().delete_registered_model_alias("m", "champion")
+    assert "m has no alias. Name a version, as in m/1" in message("m")
+    client().create_registered_model("empty")
+    assert "empty has no version" in message("empty") and "no version" in message("empty/1")
+    theirs = client().create_run("0").info
+    client().create_model_version("empty", theirs.artifact_uri, theirs.run_id)
+    client().create_model_version("empty", theirs.artifact_uri)
+    assert all("Nestling did not make" in message(f"empty/{number}") for number in (1, 2))

@@ -67,6 +67,19 @@ def test_offline_the_message_says_which_file_to_put_where(publisher, tmp_path, m
     assert len(load(spec).y) == 80
 
 
+def test_an_address_with_no_file_name(publisher, tmp_path):
+    spec, stop = publisher
+    (tmp_path / "1.0.0").mkdir()
+    address = spec.url.replace("t%201.csv", "1.0.0/")
+    packed = replace(spec, url=address, sha256=None, saved_as="records.zip")
+    with pytest.raises(NestlingError, match=r"put 'records\.zip' in"):
+        load(packed)  # The server answers with a page.
+    (tmp_path / "t.zip").rename(tmp_path / "1.0.0" / "index.html")
+    assert len(load(packed).y) == 80
+    stop()
+    assert sources.locate(packed).name == "records.zip"
+
+
 def test_breast_cancer_needs_no_file(named):
     dataset = load(named("breast_cancer"))
     assert (dataset.X.shape, dataset.y.sum()) == ((569, 30), 212)

@@ -23,6 +23,10 @@ class Awkward(LogisticRegression):
         if self.fault == "die" or (self.fault == "die once" and is_first):
             Path("died").touch()
             os.kill(os.getpid(), 9)
+        if self.fault == "die late" and Path("short of memory").exists():
+            time.sleep(0.2)  # so that each trial is reported before the next
+            if Path(os.environ["AWKWARD_FITS"]).stat().st_size > 4:
+                os.kill(os.getpid(), 9)
         if self.fault == "raise":
             raise RuntimeError("out of order")
         return super().fit(X, y)

@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from nestling.results import Trial
+from nestling.sweep import job
 from nestling.sweep.journal import Journal
 
 SLOW = ["model=awkward", "model.pause=0.02", "space=logreg", "n_trials=20"]
@@ -53,6 +54,46 @@ def test_a_killed_workers_study_is_retried(cohort, call, contents):
     assert Path("died").exists()
     call(*arguments, "tracking.uri=calm")
     assert contents() == contents("calm")
+
+
+def test_a_job_whose_workers_keep_dying_keeps_its_finished_trials(cohort, call, contents):
+    arguments = [*cohort, "model=awkward", "model.fault=die late", "sampler=grid", "n_jobs=1"]
+    Path("short of memory").touch()
+    assert "A worker died 3 times" in call(*arguments, code=1)
+    Path("short of memory").unlink()
+    before = fits()
+    call(*arguments)
+    resumed = fits() - before
+    call(*arguments, "tracking.uri=calm")
+    assert resumed < fits() - before - resumed
+    assert [run for run in contents() if run[1].startswith("cohort")][-1] in contents("calm")
+
+
+def test_an_error_in_summing_up_ends_only_its_job(cohort, call, monkeypatch):
+    real = job.summarise
+    monkeypatch.setattr(job, "summarise", lambda m, *rest: real(m, *rest) if m.seed else 1 / 0)
+    arguments = [*cohort, "model=logreg", "n_trials=2", "-m", "seed=0,1"]
+    printed = call(*arguments, code=1)
+    assert "seed=0: Its result could not be summed up: ZeroDivisionError" in printed
+    assert "seed=1: roc_auc" in printed
+    monkeypatch.setattr(job, "summarise", real)
+    assert call(*arguments).count("already in the store") == 1
+
+
+@pytest.mark.parametrize(
+    "junk", [b"\0\0\0\n", b"\xff\xfe\n", b'["final", {"number": 2}]\n', b"7\n"]
+)
+def test_a_corrupt_journal_costs_only_its_tail(tmp_path, junk):
+    trials = [Trial(number, {"model.C": 0.1}, 1.0, 2.0, 0.5) for number in range(3)]
+    journal = Journal(tmp_path, "job")
+    assert journal.claim()
+    journal.add("final", trials[:2])
+    with (tmp_path / "job.jsonl").open("ab") as file:
+        file.write(junk)
+    journal.add("final", trials[2:])
+    assert journal.read() == ({"final": trials[:2]}, {})
+    journal.add("final", trials[2:])
+    assert journal.read() == ({"final": trials}, {})
 
 
 def test_kills_at_seeded_moments_lose_nothing(cohort, start, call, contents, wait_for):

@@ -12,6 +12,7 @@ from rich.console import Console
 from nestling.errors import NestlingError
 
 if TYPE_CHECKING:
+    from nestling.results import JobResult
     from nestling.tracking.store import Store
 
 # Users' names are text, never markup. In a pipe, tables keep one line a row.
@@ -67,7 +68,33 @@ def open_store(uri: str | None) -> Iterator["Store"]:
         yield store
 
 
+def read_jobs(
+    store: "Store",
+    experiment: str | None = None,
+    dataset: str | None = None,
+    target: str | None = None,
+    trials: bool = False,
+) -> list["JobResult"]:
+    """The finished jobs, newest first. Damaged ones are named, apart from any JSON or CSV."""
+    from nestling.tracking.jobs import finished_jobs
+
+    results, skipped = finished_jobs(store, experiment, dataset, target, trials)
+    for line in skipped:
+        print(line, file=sys.stderr)
+    return results
+
+
 def refuse_overwrite(source: str | Path | None, output: Path) -> None:
     source = Path(source).expanduser() if source else None
     if source and source.exists() and output.exists() and output.samefile(source):
         raise NestlingError(f"The output would overwrite the input {source}. Choose another -o.")
+
+
+def model_cautions(job: "JobResult") -> list[str]:
+    """What anyone who uses a job's model must be told."""
+    lines = [FORMAT_1_CAUTION] if job.format == 1 else []
+    if job.optimistic:
+        lines.append(
+            f"OPTIMISTIC model ({job.optimistic}): expect it to do worse than its job did."
+        )
+    return lines

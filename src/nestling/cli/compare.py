@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nestling.cli.common import Parser, console, open_store, refuse_overwrite, say
+from nestling.cli.common import Parser, console, open_store, read_jobs, refuse_overwrite, say
 from nestling.cli.tables import markdown_table, markdown_text, terminal_table
 from nestling.output import write_whole
 
@@ -27,11 +27,9 @@ def main(arguments: list[str]) -> int:
 
     from nestling.cli.standings import Standings
     from nestling.evaluation.comparison import cohorts
-    from nestling.tracking import jobs
 
     with open_store(options.uri) as store:
-        runs = jobs.finished_runs(store, options.experiment, options.dataset, options.target)
-        results = [jobs.load_result(store, run) for run in runs]
+        results = read_jobs(store, options.experiment, options.dataset, options.target)
     by_dataset = sorted(cohorts(results), key=lambda each: each.any_job.data.name)
     standings = [Standings(cohort, options.metric) for cohort in by_dataset]
     for name, write in WRITERS.items():

@@ -1,14 +1,15 @@
 """What a sweep prints before it starts and after it ends."""
 
-import shlex
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from statistics import median
 
 from nestling.checks import Check
 from nestling.cli.common import console, say
+from nestling.cli.standings import SHORT_ID
 from nestling.cli.tables import terminal_table
-from nestling.evaluation.comparison import choose_metric, ranked
+from nestling.evaluation.comparison import choose_metric, contests, ranked
 from nestling.naming import job_names
 from nestling.results import YARDSTICKS, JobResult
 from nestling.sweep.driver import Outcome
@@ -117,13 +118,21 @@ def _show_next_steps(outcomes: list[Outcome]) -> None:
     if not tracking.enabled:
         return
     location = Location.parse(tracking.uri)
-    uri = "" if location == Location.parse(None) else f" --uri {shlex.quote(str(location))}"
-    honest = [each.request for each in outcomes if each.result and not each.result.optimistic]
-    tasks = dict.fromkeys((request.dataset.name, request.dataset.task) for request in honest)
+    honest = [each for each in outcomes if each.result and not each.result.optimistic]
+    tasks = defaultdict(list)
+    for outcome in honest:
+        tasks[outcome.request.dataset.name, outcome.request.dataset.task].append(outcome.result)
+    commands = [["ui"], ["compare"], ["report", "-o", "report.html"]]
+    for (name, task), results in tasks.items():
+        register = ["register", re.sub(r"[/:@]|^-", "_", name)]
+        found = contests(sorted(filter(None, results), key=lambda result: -result.started))
+        if len(found) > 1:
+            leaders = (ranked(each, choose_metric(each, None))[0][1] for each in found)
+            commands += [[*register, "--run", str(leader.run_id)[:SHORT_ID]] for leader in leaders]
+            continue
+        which = [f"--target={task}"] if sum(other == name for other, _ in tasks) > 1 else []
+        dataset = [f"--dataset={name}"] if name.startswith("-") else ["--dataset", name]
+        commands.append([*register, *dataset, *which])
     say("Next:", "bold")
-    commands = ["ui", "compare", "report -o report.html"]
-    for name, task in tasks:
-        which = ["--target", task] * (sum(other == name for other, _ in tasks) > 1)
-        commands.append(shlex.join(["register", name, "--dataset", name, *which]))
     for command in commands:
-        say(f"  nestling {command}{uri}")
+        say(f"  {location.command(*command)}")

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from nestling.cli.common import FORMAT_1_CAUTION, Parser, open_store, refuse_overwrite
+from nestling.cli.common import Parser, model_cautions, open_store, refuse_overwrite
 from nestling.errors import NestlingError
 
 
@@ -53,8 +53,7 @@ def main(arguments: list[str]) -> int:
     lines = [*patients.notes, *reading.doubts]
     if patients.empty_lines:
         lines.append(f"Left out as empty: {wording.rows(list(patients.empty_lines))}.")
-    if job.format == 1:
-        lines.append(FORMAT_1_CAUTION)
+    lines += model_cautions(job)
     n_withheld = reading.is_withheld.sum()
     n_noted = (reading.notes != "").sum() - n_withheld
     lines.append(

@@ -1,4 +1,4 @@
-"""Remove the trial runs of old jobs and free their space. Jobs, studies and models stay."""
+"""Free the space of the trials of old or deleted jobs. Jobs, studies and models stay."""
 
 import time
 
@@ -15,8 +15,11 @@ def main(arguments: list[str]) -> int:
     with open_store(options.uri) as store:
         file = store.location.file
         before = file.stat().st_size if file else 0
-        removed = prune(store, time.time() - options.older_than * 86400)
-    say(f"Removed {removed:,} trial runs of jobs that ended over {options.older_than:g} days ago.")
-    if file:
+        removed, is_shrunk = prune(store, time.time() - options.older_than * 86400)
+    ended = f"ended over {options.older_than:g} days ago"
+    say(f"Removed {removed:,} trial runs of jobs that were deleted, or {ended}.")
+    if not is_shrunk:
+        say("The disk had no room to shrink the database, but new runs will reuse the space.")
+    elif file:
         say(f"{file}: {before / 1e6:.1f} MB, now {file.stat().st_size / 1e6:.1f} MB.")
     return 0

@@ -1,11 +1,12 @@
 """Add the best job's model to the registry, as a new version with its estimate."""
 
-import shlex
+from functools import partial
 from typing import TYPE_CHECKING
 
-from nestling.cli.common import Parser, open_store, say
+from nestling.cli.common import Parser, open_store, read_jobs, say
 
 if TYPE_CHECKING:
+    from nestling.results import JobResult
     from nestling.tracking.registry import Choice
 
 
@@ -17,59 +18,65 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--run", metavar="ID", help="this job, rather than the best")
     parser.add_argument("--alias", default="champion", help="default: champion")
     options = parser.read(arguments)
+    name, alias = options.name, options.alias
 
-    from nestling.evaluation.comparison import choose_metric, compare
-    from nestling.tracking import jobs, registry
+    from nestling.cli.choosing import choose_best, choose_named
+    from nestling.tracking import registry
 
+    registry.check_names(name, alias)
     with open_store(options.uri) as store:
+        in_use = registry.rule_in_use(store, name, alias)
         if options.run:
-            runs = registry.with_rivals(store, registry.job_run(store, options.run))
+            job = registry.job_by_id(store, options.run)
+            results = read_jobs(store, options.experiment, job.data.name)
+            choice = choose_named(job, results, options.metric)
         else:
-            found = jobs.finished_runs(store, options.experiment, options.dataset, options.target)
-            runs = registry.candidates(found)
-        results = [jobs.load_result(store, run) for run in runs]
-        job, metric = results[0], choose_metric(results, options.metric)
-        corrected = None
-        if not job.optimistic:
-            comparison = compare(results, metric)
-            leader = comparison.leader.result
-            assert leader
-            # A leader that is named by its id was picked all the same.
-            if not options.run or leader is job:
-                job, corrected = leader, comparison.corrected
-        choice = registry.Choice(job, metric, len(results), corrected)
-        description = _describe(choice)
-        version = registry.register(store, options.name, options.alias, choice, description)
-    say(f"Registered {options.name} version {version.version} as @{options.alias}.", "bold")
-    say(description, "red" if job.optimistic else None)
-    uri = f" --uri {shlex.quote(str(store.location))}" if options.uri else ""
-    reference = shlex.quote(f"{options.name}@{options.alias}")
-    say(f"Next: nestling predict {reference} new.csv -o out.csv{uri}")
+            results = read_jobs(store, options.experiment, options.dataset, options.target)
+            kept = {"metric": options.metric, "experiment": options.experiment}
+            kept["alias"] = alias if alias != "champion" else None
+            typed = [f"--{option}={value}" for option, value in kept.items() if value]
+            again = partial(store.location.command, "register", name, *typed)
+            choice = choose_best(results, options.metric, in_use, again)
+        description = _describe(choice, results, is_named=bool(options.run))
+        version = registry.register(store, name, alias, choice, description)
+    say(f"Registered {name} version {version.version} as @{alias}.", "bold")
+    say(description, "red" if choice.job.optimistic else None)
+    if in_use and in_use != choice.job.method.threshold:
+        say(f"Until now, @{alias} had the rule {registry.rule_in_words(in_use)}.", "yellow")
+    next_step = store.location.command("predict", f"{name}@{alias}", "new.csv", "-o", "out.csv")
+    say(f"Next, with your own file: {next_step}")
     return 0
 
 
-def _describe(choice: "Choice") -> str:
+def _describe(choice: "Choice", results: list["JobResult"], is_named: bool) -> str:
     from nestling.cli.standings import describe_splits
+    from nestling.data.wording import count
     from nestling.naming import job_names
+    from nestling.tracking.registry import rule_in_words
 
     job, metric, n_jobs, corrected = choice
-    rule = job.method.threshold
-    if n_jobs == 1:
-        how = "Named with --run" if job.optimistic else "The only honest job"
-    else:
+    if n_jobs > 1:
         how = f"The best of {n_jobs} jobs" if corrected else f"Named with --run, of {n_jobs} jobs"
-    lines = [
+    else:
+        how = "Named with --run" if is_named else "The only honest job with these splits"
+    rule = f"Decision rule: {rule_in_words(job.method.threshold)}."
+    if (threshold := job.final.threshold) is not None:
+        event = job.data.classes[1]
+        rule += f" Threshold: it predicts '{event}' from a probability of {threshold:.4g}."
+    lines = [f"OPTIMISTIC, not for publication: {job.optimistic}."] if job.optimistic else []
+    lines += [
         f"Job: {job_names([job.method])[0]} (run {job.run_id}).",
         f"{how} on {job.data.name} ({job.data.outcome}), {describe_splits(job.method)}.",
         f"Tuned and fitted on all {job.data.n_rows:,} rows: {job.final_choice}.",
-        f"Decision rule: {rule.rule}{f' {rule.value:g}' if rule.value else ''}.",
+        rule,
         f"{metric} {job.estimates[metric]}, with its 95% interval.",
     ]
-    if job.optimistic:
-        lines.append(f"OPTIMISTIC, not for publication: {job.optimistic}.")
-    elif n_jobs > 1 and corrected:
+    if n_jobs > 1 and corrected:
         lines.append(f"Corrected for having been picked: {corrected}. Report this one.")
     elif n_jobs > 1:
         lines.append("It is not the leader, so the estimate has no correction for being picked.")
+    alike = [each for each in results if each.data.outcome == job.data.outcome]
+    if not job.optimistic and (n_apart := sum(not each.optimistic for each in alike) - n_jobs) > 0:
+        lines.append(f"Not compared, for having other data or splits: {count(n_apart, 'job')}.")
     lines.append("The estimate describes the procedure that built the model, rerun on each split.")
     return "\n".join(lines)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from nestling.cli.common import Parser, open_store, refuse_overwrite, say
+from nestling.cli.common import Parser, open_store, read_jobs, refuse_overwrite, say
 from nestling.errors import NestlingError
 
 
@@ -29,11 +29,9 @@ def main(arguments: list[str]) -> int:
 
     from nestling.data.wording import count
     from nestling.report.document import write_report
-    from nestling.tracking.jobs import finished_runs, load_result
 
     with open_store(options.uri) as store:
-        runs = finished_runs(store, options.experiment, options.dataset, options.target)
-        results = [load_result(store, run, trials=True) for run in runs]
+        results = read_jobs(store, options.experiment, options.dataset, options.target, trials=True)
     for source in {data, store.location.file, *(each.method.dataset.path for each in results)}:
         refuse_overwrite(source, output)
     for line in write_report(results, output, options.metric, figures, data):

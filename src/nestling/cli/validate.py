@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from nestling.cli.common import FORMAT_1_CAUTION, Parser, console, open_store, say
+from nestling.cli.common import Parser, console, model_cautions, open_store, say
 from nestling.cli.tables import terminal_table
-from nestling.errors import NestlingError
+from nestling.errors import NestlingError, StoreError
 
 if TYPE_CHECKING:
     from nestling.evaluation.validation import Validation
@@ -45,19 +45,21 @@ def main(arguments: list[str]) -> int:
     if options.extrapolate:
         size += ", extrapolating"
     line = f"{what} on {cohort.name}, {size}: roc_auc {found.estimates['roc_auc']}."
-    with store.errors():
-        name = f"{cohort.name}-{cohort.digest[:8]}"
-        key = registry.record_validation(store, version, name, record, line)
-
     say(f"{version.name} version {version.version} on {cohort.name} (95% intervals)", "bold")
     for text in cohort.summary:
         console.print(text)
-    for text in [*cautions, FORMAT_1_CAUTION] if job.format == 1 else cautions:
+    for text in [*cautions, *model_cautions(job)]:
         console.print(text, style="yellow")
     _show(found, job)
     if overlap:
         console.print(f"OPTIMISTIC, and no outside validation: {overlap}.", style="bold red")
-    say(f"Recorded on the version as the tag {key}.")
+    try:
+        with store.errors():
+            name = f"{cohort.name}-{cohort.digest[:8]}"
+            key = registry.record_validation(store, version, name, record, line)
+        say(f"Recorded on the version as the tag {key}.")
+    except StoreError as error:  # The figures hold on a read-only store too.
+        say(f"Not recorded on the version. {error}", "yellow")
     return 0
 
 

@@ -37,7 +37,8 @@ def source_name(spec: DatasetSpec) -> str:
 
 
 def locate(spec: DatasetSpec) -> Path:
-    published = Path(spec.member or unquote(urlsplit(spec.url or "").path)).name
+    last_part = unquote(urlsplit(spec.url or "").path).rpartition("/")[2]
+    published = Path(spec.member or spec.saved_as or last_part or spec.file or spec.name).name
     name = spec.file or published
     if folder := os.environ.get("NESTLING_DATA"):
         for candidate in filter(None, (name, published)):
@@ -73,6 +74,8 @@ def _download(url: str, spec: DatasetSpec, destination: Path) -> None:
     # The file takes its name only once it is whole and checked.
     with tempfile.TemporaryDirectory(dir=destination.parent) as scratch:
         path = Path(pooch.retrieve(url, known_hash=None, fname="download", path=scratch))
+        if destination.suffix == ".zip":
+            zipfile.ZipFile(path).close()  # An error page must not be kept as the data.
         if spec.member:
             with zipfile.ZipFile(path) as archive:
                 check_bytes(archive.getinfo(spec.member).file_size)

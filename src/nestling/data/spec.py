@@ -58,6 +58,8 @@ class DatasetSpec:
     """The file's name in the NESTLING_DATA folder."""
     url: str | None = None
     """Where to download the file from, when NESTLING_DATA does not hold it."""
+    saved_as: str | None = None
+    """The download's file name, when `url` does not end in one."""
     member: str | None = None
     """The file's path inside the download, when that is a zip archive."""
     sha256: str | None = None

@@ -75,6 +75,20 @@ def cohorts(results: list[JobResult]) -> list[Cohort]:
     return list(found.values())
 
 
+def contests(results: list[JobResult]) -> list[list[JobResult]]:
+    """Of jobs that come newest first, the sets of honest ones that a model may be picked from.
+
+    Where sets differ only in their seed, the newest stands for them all: the best would be luck.
+    """
+    found: dict[tuple, list[JobResult]] = {}
+    for cohort in cohorts([result for result in results if not result.optimistic]):
+        data, method = cohort.any_job.data, cohort.any_job.method
+        size = method.cv.test_size if method.protocol == "holdout" else method.cv.outer
+        design = (method.protocol, size, method.cv.repeats)
+        found.setdefault((data.name, data.target, data.digest, design), cohort.honest)
+    return list(found.values())
+
+
 def choose_metric(results: list[JobResult], metric: str | None) -> str:
     """The one asked for, else the one that every job was tuned for, else AUC."""
     tuned = {result.method.metric for result in results}

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from joblib import cpu_count
 
-from nestling.errors import NestlingError, missing_extra
+from nestling.errors import NestlingError, StoreError, WorkerDiedError, missing_extra
 from nestling.evaluation.plan import make_plan
 from nestling.results import JobResult
 from nestling.sweep.delivery import Delivery
@@ -56,6 +56,7 @@ class Sweep:
         self._total = sum(request.n_trials for request in requests)
         self._done = self._computed = 0
         self._pool: Any = None
+        self._last_start = 0.0
         tracking = self._execution.tracking
         self._delivery = Delivery(Location.parse(tracking.uri)) if tracking.enabled else None
 
@@ -75,7 +76,10 @@ class Sweep:
         except OSError as error:
             raise NestlingError(f"The sweep stopped: {error}. {KEPT}") from None
         except NestlingError as error:
-            raise NestlingError(f"{error} {KEPT}" if self._active else str(error)) from None
+            # A command to copy stays at the end.
+            cause, newline, way_out = str(error).partition("\n")
+            kept = f" {KEPT}" if self._active else ""
+            raise NestlingError(f"{cause}{kept}{newline}{way_out}") from None
         finally:
             self._stop()
 
@@ -107,7 +111,10 @@ class Sweep:
                     yield Outcome(request, result, was_stored=True)
                     continue
             plan = make_plan(request.settings.method, request.dataset)
-            self._active.append(job := Job(request, plan, journal, self._changed))
+            # The store keeps milliseconds, and they decide ties, so no two jobs share one.
+            self._last_start = max(time.time(), self._last_start + 0.002)
+            job = Job(request, plan, journal, self._changed, self._last_start)
+            self._active.append(job)
             for task, listener in job.tasks():
                 self._pool.submit(task, request.dataset, listener)
 
@@ -121,18 +128,33 @@ class Sweep:
             job.unsent.clear()
         if not is_computed or (self._delivery and job.unsent):
             return
-        result = None if job.error else job.result()
-        if self._delivery and result:
-            self._delivery.finish(job, result)
-        elif self._delivery:
+        # Trials that failed would only be replayed, so a job that they ended starts afresh.
+        trials_hold = job.error is None or isinstance(job.error, WorkerDiedError)
+        result = None if job.error else self._sum_up(job)
+        if self._delivery and not result:
             self._delivery.fail(job)
+        is_kept = job.journal is not None and not result and trials_hold
         if job.journal:
-            job.journal.close(keep=False)
+            job.journal.close(keep=is_kept)
         self._active.remove(job)
         self._changed.set()
         self._done += job.request.n_trials
         self._computed += job.n_done - job.n_resumed
-        yield Outcome(job.request, result, str(job.error) if job.error else None)
+        error = None if result else f"{job.error} {KEPT if is_kept else ''}".strip()
+        yield Outcome(job.request, result, error)
+
+    def _sum_up(self, job: Job) -> JobResult | None:
+        """The delivered result. An error here is the job's own, and the sweep goes on."""
+        try:
+            result = job.result()
+            if self._delivery:
+                self._delivery.finish(job, result)
+        except (StoreError, OSError):
+            raise
+        except Exception as error:
+            job.error = NestlingError(f"Its result could not be summed up: {error!r}.")
+            return None
+        return result
 
     def _is_behind(self) -> bool:
         return bool(self._delivery and self._delivery.is_behind(self._active))

@@ -2,7 +2,6 @@
 
 import hashlib
 import threading
-import time
 from collections import defaultdict, deque
 from dataclasses import dataclass
 from functools import partial
@@ -32,14 +31,13 @@ class Request:
 
     @property
     def key(self) -> str:
-        """The same for the same work, wherever the file is and however many workers run it."""
+        """The same for the same work, whatever its file, experiment and number of workers."""
         dataset, packages = self.dataset, versions()
         parts = (
             self.settings.method.model_dump_json(exclude={"dataset"}),
             (dataset.name, dataset.target, dataset.model_digest, dataset.splits_patients),
             self.settings.method.dataset.decimal,
             [packages[name] for name in ("nestling", "scikit-learn", "optuna")],
-            self.settings.execution.tracking.experiment,
         )
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
@@ -48,10 +46,15 @@ class Job:
     """Pool threads add to it, and the driver's thread takes from it."""
 
     def __init__(
-        self, request: Request, plan: Plan, journal: Journal | None, changed: threading.Event
+        self,
+        request: Request,
+        plan: Plan,
+        journal: Journal | None,
+        changed: threading.Event,
+        start: float,
     ) -> None:
         self.request, self.plan, self.journal = request, plan, journal
-        self.start = time.time()
+        self.start = start
         self.error: Exception | None = None
         self._changed, self._lock = changed, threading.Lock()
         self._trials, self._null = journal.read() if journal else (defaultdict(list), {})

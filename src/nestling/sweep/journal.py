@@ -3,6 +3,8 @@
 import json
 import threading
 from collections import defaultdict
+from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -31,15 +33,17 @@ class Journal:
         null = {}
         with self._file.open("a+b") as file:
             file.seek(0)
-            whole = file.read().rpartition(b"\n")
-            # A kill or a full disk can leave half a line.
-            file.truncate(len(whole[0]) + len(whole[1]))
-        for line in whole[0].splitlines():
-            name, record = json.loads(line)
-            if isinstance(name, int):
-                null[name] = record
-            elif record["number"] == len(trials[name]):
-                trials[name].append(Trial(**record))
+            sound = 0
+            # A kill, a full disk or a power cut can spoil the tail. What came before still holds.
+            with suppress(ValueError, TypeError, LookupError):
+                for line in takewhile(lambda line: line.endswith(b"\n"), file):
+                    name, record = json.loads(line)
+                    if isinstance(name, int):
+                        null[name] = float(record)
+                    elif record["number"] == len(trials[name]):
+                        trials[name].append(Trial(**record))
+                    sound += len(line)
+            file.truncate(sound)
         return trials, null
 
     def add(self, name: str | int, records: list) -> None:

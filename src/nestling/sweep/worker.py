@@ -19,7 +19,7 @@ from joblib.externals.loky.backend import get_context
 from threadpoolctl import threadpool_limits
 
 from nestling.data.dataset import Dataset
-from nestling.errors import NestlingError
+from nestling.errors import NestlingError, WorkerDiedError
 from nestling.results import Trial
 from nestling.sweep.tasks import StudyTask, Task
 
@@ -53,7 +53,7 @@ class Worker:
                 deaths += 1
                 if self._closed or deaths == ATTEMPTS:
                     self._restart()
-                    raise NestlingError(
+                    raise WorkerDiedError(
                         f"A worker died {deaths} times in a study. Out of memory? Lower n_jobs."
                     ) from None
             self._restart()

@@ -1,6 +1,10 @@
 """A job's result as a folder of files, and back."""
 
 import json
+import pickletools
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +14,17 @@ import yaml
 from nestling.data.formats.export import as_csv
 from nestling.errors import NestlingError
 from nestling.predictor import saved
+from nestling.predictor.model import Predictor
 from nestling.results import FORMAT, YARDSTICKS, JobResult, Predictions
 from nestling.settings import MASK
 from nestling.tracking.model_folder import MODEL, MODEL_FILE, save_model
+
+SCORES = ("result.json", "predictions.csv", *(f"predictions_{name}.csv" for name in YARDSTICKS))
+"""The files that a comparison needs."""
+
+
+class DamagedError(NestlingError):
+    """One of a job's files is missing or cut short."""
 
 
 def save(result: JobResult, folder: Path) -> None:
@@ -32,19 +44,72 @@ def save(result: JobResult, folder: Path) -> None:
 
 def load(folder: Path, run_id: str, trials: bool = False, model: bool = False) -> JobResult:
     """The model is a pickle, so ask for it only to use it."""
-    fields = json.loads((folder / "result.json").read_text(encoding="utf-8"))
-    if fields["format"] > FORMAT:
+    with _reading("result.json"):
+        fields = json.loads((folder / "result.json").read_text(encoding="utf-8"))
+        is_newer = fields["format"] > FORMAT
+    if is_newer:
         raise NestlingError(f"A newer Nestling wrote the job {run_id}. Upgrade.")
-    classes = fields["data"]["classes"]
-    fields["predictions"] = _read_predictions(folder / "predictions.csv", classes)
-    fields["yardsticks"] = {
-        name: _read_predictions(folder / f"predictions_{name}.csv", classes) for name in YARDSTICKS
+    with _reading("result.json"):
+        classes = fields["data"]["classes"]
+        n_tested = round(np.sum(fields["matrix"]) * fields["method"]["cv"]["repeats"])
+    tables = []
+    for name in SCORES[1:]:
+        with _reading(name):
+            tables.append(_read_predictions(_whole_lines(folder / name), classes))
+            if len(tables[-1].row) != n_tested:
+                raise EOFError
+    fields |= {
+        "predictions": tables[0],
+        "yardsticks": dict(zip(YARDSTICKS, tables[1:], strict=True)),
     }
     if trials:
-        fields["trials"] = pd.read_csv(folder / "trials.csv", dtype={MASK: str})
+        with _reading("trials.csv"):
+            fields["trials"] = pd.read_csv(_whole_lines(folder / "trials.csv"), dtype={MASK: str})
     if model:
-        fields["model"] = saved.load(folder / MODEL / "data" / MODEL_FILE)
-    return JobResult.model_validate(fields | {"run_id": run_id})
+        check_unread(folder)
+        fields["model"] = _load_model(folder / MODEL / "data" / MODEL_FILE)
+    with _reading("result.json"):
+        return JobResult.model_validate(fields | {"run_id": run_id})
+
+
+def check_unread(folder: Path) -> None:
+    """That the trials and the model are whole. The model is not run."""
+    with _reading("trials.csv"):
+        _whole_lines(folder / "trials.csv")
+    with _reading("the model"):
+        about = yaml.safe_load((folder / MODEL / "MLmodel").read_text(encoding="utf-8"))
+        loader = about["flavors"]["python_function"]["loader_module"].replace(".", "/")
+        (folder / MODEL / "code" / f"{loader}.py").stat()
+        with (folder / MODEL / "data" / MODEL_FILE).open("rb") as stream:
+            deque(pickletools.genops(stream), maxlen=0)
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise DamagedError(f"{name} is missing") from None
+    except (ValueError, LookupError, TypeError, EOFError, yaml.YAMLError):
+        raise DamagedError(f"{name} is cut short or unreadable") from None
+
+
+def _whole_lines(file: Path) -> Path:
+    with file.open("rb") as stream:
+        stream.seek(max(file.stat().st_size - 1, 0))
+        if stream.read() != b"\n":
+            raise EOFError
+    return file
+
+
+def _load_model(file: Path) -> Predictor:
+    try:
+        return saved.load(file)
+    except (ImportError, AttributeError) as error:
+        raise NestlingError(
+            f"The model needs code that is not installed here ({error}). Its requirements.txt "
+            "names the packages."
+        ) from error
 
 
 def _read_predictions(file: Path, classes: list[str]) -> Predictions:

@@ -1,71 +1,145 @@
-"""Read finished jobs back from the store."""
+"""Read finished jobs back from the store: each once, wherever it lies."""
 
+import hashlib
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from mlflow.entities import Run
-from mlflow.utils.file_utils import local_file_uri_to_path
+from mlflow.exceptions import MlflowException
 
 from nestling.errors import NestlingError, unknown
-from nestling.results import YARDSTICKS, JobResult
+from nestling.results import JobResult
 from nestling.tracking import files, runs
-from nestling.tracking.store import Store
+from nestling.tracking.files import DamagedError
+from nestling.tracking.store import IS_JOB, Store
 
 
-def finished_runs(
+class Jobs(NamedTuple):
+    results: list[JobResult]
+    """Newest first."""
+    skipped: list[str]
+    """A line on each damaged job."""
+
+
+def finished_jobs(
     store: Store,
     experiment: str | None = None,
     dataset: str | None = None,
     target: str | None = None,
-) -> list[Run]:
-    """Newest first. A job that was run again counts once."""
-    experiments = store.job_experiments()
+    trials: bool = False,
+) -> Jobs:
+    found = finished_runs(store)
     if experiment is not None:
-        named = store.client.get_experiment_by_name(experiment)
-        if named is None:
-            raise unknown("experiment", experiment, [each.name for each in experiments])
-        experiments = [named]
-    newest: dict[str, Run] = {}
-    for run in store.search(experiments, {runs.KIND: "job"}):
-        if run.info.status == "FINISHED":
-            newest.setdefault(run.data.tags[runs.KEY], run)
-    if not newest:
+        found = _in_experiment(store, found, experiment)
+    if not found:
         raise NestlingError(
             f"The store at {store.location} has no finished job. Run a sweep first."
         )
-    found = list(newest.values())
     if dataset is not None:
-        found = _tagged(found, runs.DATASET, "dataset", dataset)
-    return found if target is None else _tagged(found, runs.TASK, "target", target)
+        names = sorted({run.data.params["dataset"] for run in found})
+        if dataset not in names:
+            raise unknown("dataset", dataset, names)
+        found = [run for run in found if run.data.params["dataset"] == dataset]
+    results, skipped = _each_once(store, found, trials)
+    if not results:
+        raise NestlingError(" ".join(["No job can be read.", *skipped[:3]]))
+    return Jobs(results if target is None else _with_target(results, target), skipped)
 
 
-def _tagged(found: list[Run], tag: str, kind: str, wanted: str) -> list[Run]:
-    """A target's name alone stands for each of its events."""
-    chosen = [run for run in found if run.data.tags[tag] == wanted]
-    if not chosen and tag == runs.TASK:
-        chosen = [run for run in found if run.data.tags[tag].startswith(f"{wanted}:")]
-    if not chosen:
-        raise unknown(kind, wanted, sorted({run.data.tags[tag] for run in found}))
-    return chosen
+def finished_runs(store: Store) -> list[Run]:
+    """Newest first."""
+    found = store.search_by(store.experiments(), f"{IS_JOB} and attributes.status = 'FINISHED'")
+    return list(found)
+
+
+def task_of(result: JobResult) -> str:
+    """The target and, with two classes, its event, as `--target` takes them."""
+    data = result.data
+    return f"{data.target}:{data.classes[1]}" if len(data.classes) == 2 else data.target
+
+
+def work_of(result: JobResult) -> tuple:
+    """The same for runs of one job, whichever machine or release ran it."""
+    data, method = result.data, result.method.model_dump_json(exclude={"dataset"})
+    return data.name, data.target, data.digest, result.splits_digest, result.optimistic, method
+
+
+def also_in(experiment: str) -> str:
+    """The tag of a job that a command asked of this experiment, and found in another."""
+    return f"nestling.also_in.{hashlib.sha256(experiment.encode()).hexdigest()[:8]}"
 
 
 def load_result(store: Store, run: Run, trials: bool = False, model: bool = False) -> JobResult:
-    with folder(store, run, whole=trials or model) as path:
+    """Raises DamagedError if a file is missing or cut short."""
+    with folder(store, run, whole=trials or model) as (path, is_whole):
         result = files.load(path, run.info.run_id, trials, model)
+        if is_whole:
+            files.check_unread(path)
     result.started = run.info.start_time
     return result
 
 
 @contextmanager
-def folder(store: Store, run: Run, whole: bool) -> Iterator[Path]:
-    """The run's files on this machine."""
-    if run.info.artifact_uri.startswith(("file:", "/")):
-        yield Path(local_file_uri_to_path(run.info.artifact_uri))
+def folder(store: Store, run: Run, whole: bool) -> Iterator[tuple[Path, bool]]:
+    """The run's files on this machine, and whether that is all of them or only the scores."""
+    if path := store.local_path(run.info.artifact_uri):
+        yield path, True
         return
-    names = ["result.json", "predictions.csv", *(f"predictions_{y}.csv" for y in YARDSTICKS)]
     with tempfile.TemporaryDirectory() as scratch:
-        for name in [""] if whole else names:
-            store.client.download_artifacts(run.info.run_id, name, scratch)
-        yield Path(scratch)
+        for name in [""] if whole else files.SCORES:
+            try:
+                store.client.download_artifacts(run.info.run_id, name, scratch)
+            except (MlflowException, OSError):
+                # Listing fails too if the server is at fault, and the job then is not.
+                if name in [
+                    "",
+                    *(each.path for each in store.client.list_artifacts(run.info.run_id)),
+                ]:
+                    raise
+        yield Path(scratch), whole
+
+
+def _in_experiment(store: Store, found: list[Run], name: str) -> list[Run]:
+    named = store.client.get_experiment_by_name(name)
+    own_id = named and named.experiment_id
+    chosen = [
+        run for run in found if run.info.experiment_id == own_id or also_in(name) in run.data.tags
+    ]
+    if not chosen and named is None:
+        raise unknown("experiment", name, [each.name for each in store.job_experiments()])
+    return chosen
+
+
+def _each_once(store: Store, found: list[Run], trials: bool) -> Jobs:
+    """The newest sound run of each job."""
+    results: dict[tuple, JobResult] = {}
+    damaged: dict[str, str] = {}
+    sound_keys = set()
+    for run in found:
+        key = run.data.tags.get(runs.KEY, run.info.run_id)
+        if key in sound_keys:
+            continue
+        try:
+            result = load_result(store, run, trials)
+        except DamagedError as error:
+            damaged.setdefault(
+                key,
+                f"Skipped the job '{run.info.run_name}' (run {run.info.run_id}): {error}. Run its "
+                "sweep again to repair it, or delete the run in MLflow.",
+            )
+            continue
+        sound_keys.add(key)
+        results.setdefault(work_of(result), result)
+    return Jobs(list(results.values()), [v for k, v in damaged.items() if k not in sound_keys])
+
+
+def _with_target(results: list[JobResult], wanted: str) -> list[JobResult]:
+    """A target's name alone stands for each of its events."""
+    chosen = [each for each in results if task_of(each) == wanted]
+    chosen = chosen or [each for each in results if each.data.target == wanted]
+    if not chosen:
+        raise unknown("target", wanted, sorted(set(map(task_of, results))))
+    return chosen

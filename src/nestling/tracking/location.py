@@ -4,7 +4,9 @@ import hashlib
 import os
 import platform
 import re
+import shlex
 import sqlite3
+import sys
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -42,6 +44,13 @@ class Location:
         return str(self.file) if self.file else re.sub(r"://.*@", "://", self.uri).split("?")[0]
 
     @property
+    def is_default(self) -> bool:
+        try:
+            return self == Location.parse(None)
+        except NestlingError:  # MLFLOW_TRACKING_URI is unusable, which is why another was given
+            return False
+
+    @property
     def is_database(self) -> bool:
         return self.uri.startswith(("sqlite", "postgresql", "mysql", "mssql"))
 
@@ -58,6 +67,26 @@ class Location:
         """The same for commands that share their journals and locks, and so take turns."""
         place = "beside the file" if self.file else f"{platform.node()}:{self.pending}"
         return hashlib.sha256(place.encode()).hexdigest()[:12]
+
+    def command(self, *arguments: str) -> str:
+        """A command on this store, to be run as printed."""
+        if self.is_default:
+            return shlex.join(["nestling", *arguments])
+        return f"{shlex.join(['nestling', *arguments])} --uri {self._typed(str(self))}"
+
+    def mlflow_command(self, *arguments: str, takes_uri: bool = False) -> str:
+        """One of MLflow's, whose program may not be on the PATH, and knows nothing of ./mlruns."""
+        command, uri = (
+            shlex.join([sys.executable, "-m", "mlflow", *arguments]),
+            self._typed(self.uri),
+        )
+        return f"{command} {uri}" if takes_uri else f"env MLFLOW_TRACKING_URI={uri} {command}"
+
+    def _typed(self, address: str) -> str:
+        """An address with a login is never printed, so the shell supplies it or says how to."""
+        if self.file or str(self) == self.uri:
+            return shlex.quote(address)
+        return '"${MLFLOW_TRACKING_URI:?set this to the address of the store, with its login}"'
 
     def redact(self, text: str) -> str:
         """`text` without this URI's credentials, however a library has quoted them."""

@@ -7,23 +7,21 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import sqlalchemy
-from mlflow import MlflowClient
-from mlflow.entities import Experiment, Run
+from mlflow.entities import Experiment, Run, ViewType
 from mlflow.exceptions import MlflowException
+from mlflow.utils.file_utils import local_file_uri_to_path
 from sqlalchemy.exc import SQLAlchemyError
 
-from nestling.errors import NestlingError, missing_extra
+from nestling.errors import NestlingError, StoreError, missing_extra
 from nestling.results import FORMAT
-from nestling.tracking import bulk, embedded, runs
+from nestling.tracking import bulk, embedded, runs, schema, workspaces
 from nestling.tracking.client_writer import ClientWriter
 from nestling.tracking.location import Location
 
 HTTP_THREADS = 8
+IS_JOB = "params.`cv.inner_repeats` LIKE '%' and params.`threshold.rule` LIKE '%'"
+"""Only a job has these. Unlike a tag, a param cannot be deleted."""
 CREATION_LOCK = 0x6E657374
-
-
-class StoreError(NestlingError):
-    """The store could not be read or written."""
 
 
 class Store:
@@ -36,14 +34,16 @@ class Store:
                 f"There is no store at {location}. Run a sweep here, or pass --uri."
             )
         with self.errors():
-            if location.file:
+            if location.file and not location.file.exists():
                 embedded.create(location.file)
             if location.is_database:
                 self.engine = _engine(location)
             with self._creation_lock():
-                self.client = MlflowClient(location.uri, location.uri)
-            if location.file:
-                embedded.follow_move(location.file)
+                if self.engine:
+                    schema.require_current(self.engine, location, create)
+                self.has_workspaces = bool(self.engine and workspaces.has_workspaces(self.engine))
+                self.client = workspaces.open_client(location.uri, self.has_workspaces)
+            self._moved = embedded.follow_move(location.file) if location.file else {}
             self.is_bulk = self.engine is not None and bulk.is_supported(self.engine)
         self.writer = (
             bulk.BulkWriter(self.engine)
@@ -60,7 +60,9 @@ class Store:
             yield
         except (*faults, driver) as error:
             text = " ".join(self.location.redact(str(getattr(error, "orig", error))).split())
-            cause = "it does not answer" if "Max retries exceeded" in text else text[:300]
+            cause = (
+                "it does not answer" if "Max retries exceeded" in text else text[:300].rstrip(".")
+            )
             raise StoreError(f"Cannot use the store at {self.location}: {cause}.") from None
 
     def experiment(self, name: str, artifacts: str | None = None) -> Experiment:
@@ -68,18 +70,42 @@ class Store:
         if name not in self._experiments:
             found = self.client.get_experiment_by_name(name) or self._create(name, artifacts)
             if found.lifecycle_stage != "active":
-                raise NestlingError(
-                    f"The experiment '{name}' was deleted in MLflow. Choose another "
-                    "tracking.experiment, or restore it with: "
-                    f"mlflow experiments restore -x {found.experiment_id}"
+                restore = ("experiments", "restore", "-x", found.experiment_id)
+                raise StoreError(
+                    f"The experiment '{name}' was deleted in MLflow.\nChoose another "
+                    f"tracking.experiment, or restore it:\n{self.location.mlflow_command(*restore)}"
                 )
             self._experiments[name] = _readable(found)
         return self._experiments[name]
 
+    def all_experiments(self, view: int = ViewType.ACTIVE_ONLY) -> Iterator[Experiment]:
+        token = None
+        while True:
+            page = self.client.search_experiments(view, page_token=token)
+            yield from page
+            if not (token := page.token):
+                return
+
+    def experiments(self) -> list[Experiment]:
+        """Those that may hold jobs, whoever created them, newest first."""
+        found = self.all_experiments()
+        return [_readable(each) for each in found if each.tags.get(runs.KIND) != "trial"]
+
     def job_experiments(self) -> list[Experiment]:
-        """The experiments that hold jobs, newest first."""
-        found = self.client.search_experiments(filter_string=f"tags.`{runs.KIND}` = 'job'")
-        return [_readable(each) for each in found]
+        """Those that were made for jobs, or do hold some."""
+        return [
+            each
+            for each in self.experiments()
+            if each.tags.get(runs.KIND) == "job"
+            or self.client.search_runs([each.experiment_id], IS_JOB, max_results=1)
+        ]
+
+    def local_path(self, uri: str) -> Path | None:
+        """Where artifacts lie, if that is on this machine."""
+        for old, new in self._moved.items():
+            if uri.startswith(old):
+                return Path(local_file_uri_to_path(new + uri.removeprefix(old)))
+        return Path(local_file_uri_to_path(uri)) if uri.startswith(("file:", "/")) else None
 
     def write(self, records: list[runs.Run], experiment: Experiment) -> list[str]:
         if not records:
@@ -89,6 +115,9 @@ class Store:
     def search(self, experiments: list[Experiment], tags: dict[str, str]) -> Iterator[Run]:
         """Runs with these tags, newest first. The values are ours, never a user's text."""
         query = " and ".join(f"tags.`{key}` = '{value}'" for key, value in tags.items())
+        return self.search_by(experiments, query)
+
+    def search_by(self, experiments: list[Experiment], query: str) -> Iterator[Run]:
         ids, token = [each.experiment_id for each in experiments], None
         while ids:
             page = self.client.search_runs(ids, query, page_token=token)
@@ -104,16 +133,22 @@ class Store:
         }
         if tags[runs.KIND] == "job":
             tags |= runs.VIEW_TAG
+        is_given = root is not None
         if root is None and self.location.file:
             root = tags[embedded.ROOT_TAG] = embedded.artifact_root(self.location.file)
         elif self.engine and "://" not in (root or ""):
             root = Path(root or "mlruns/artifacts").expanduser().resolve().as_uri()
         folder = root and f"{root.rstrip('/')}/{hashlib.sha256(name.encode()).hexdigest()[:8]}"
-        try:
-            self.client.create_experiment(name, folder, tags)
-        except MlflowException as error:
-            if error.error_code != "RESOURCE_ALREADY_EXISTS":  # another command got there first
-                raise
+        # A workspace decides for itself where files go, and refuses any other place.
+        for place in [folder] if is_given else [folder, None]:
+            try:
+                self.client.create_experiment(name, place, tags)
+                break
+            except MlflowException as error:
+                if error.error_code == "RESOURCE_ALREADY_EXISTS":  # another command got there first
+                    break
+                if is_given or place is None or "workspaces" not in error.message:
+                    raise
         created = self.client.get_experiment_by_name(name)
         assert created
         return created

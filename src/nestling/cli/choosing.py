@@ -1,0 +1,80 @@
+"""Which job `register` ships, and when that is the user's to say."""
+
+import shlex
+from collections.abc import Callable
+
+from nestling.cli.standings import SHORT_ID, describe_splits
+from nestling.errors import NestlingError
+from nestling.evaluation.comparison import choose_metric, cohorts, compare, contests, ranked
+from nestling.results import JobResult
+from nestling.settings import Threshold
+from nestling.tracking.jobs import task_of, work_of
+from nestling.tracking.registry import Choice, rule_in_words
+
+Command = Callable[..., str]
+"""The command that was typed, with these further arguments."""
+
+
+def choose_best(
+    results: list[JobResult], metric: str | None, in_use: Threshold | None, command: Command
+) -> Choice:
+    """The leader of the honest jobs, if they make one contest and it keeps the rule in use."""
+    for option, name_of in (("dataset", lambda job: job.data.name), ("target", task_of)):
+        if len(names := sorted(set(map(name_of, results)))) > 1:
+            raise NestlingError(
+                f"These jobs have several {option}s. Add --{option} with one of: "
+                f"{', '.join(map(shlex.quote, names))}"
+            )
+    found = contests(results)
+    if not found:
+        raise NestlingError(
+            f"Every one of these jobs is optimistic ({results[0].optimistic}). "
+            "Run a nested, grouped one, or name a job with --run."
+        )
+    if len(found) > 1:
+        leaders = [ranked(each, choose_metric(each, metric))[0] for each in found]
+        problem = "These jobs differ in their data or splits, so they cannot be ranked together."
+        raise NestlingError(
+            _offer(f"{problem} Each kind has its leader.", leaders, metric, command)
+        )
+    choice = _choice(found[0], metric)
+    if in_use and (rule := choice.job.method.threshold) != in_use:
+        jobs = ranked(found[0], choice.metric)
+        keeping = [job for job in jobs if job[1].method.threshold == in_use][:1]
+        problem = (
+            f"The alias has the decision rule {rule_in_words(in_use)}, and the leader has "
+            f"{rule_in_words(rule)}, which would change which patients are flagged."
+        )
+        raise NestlingError(_offer(problem, [*keeping, jobs[0]], metric, command))
+    return choice
+
+
+def choose_named(job: JobResult, results: list[JobResult], metric: str | None) -> Choice:
+    """A leader that is named by its id was picked all the same, and gets the correction."""
+    if job.optimistic:
+        return Choice(job, choose_metric([job], metric), 1, None)
+    others = [each for each in results if work_of(each) != work_of(job)]
+    choice = _choice(cohorts([job, *others])[0].honest, metric)
+    return choice if choice.job is job else choice._replace(job=job, corrected=None)
+
+
+def _choice(rivals: list[JobResult], metric: str | None) -> Choice:
+    found = compare(rivals, metric)
+    assert found.leader.result
+    return Choice(found.leader.result, found.metric, len(rivals), found.corrected)
+
+
+def _offer(
+    problem: str, jobs: list[tuple[str, JobResult]], metric: str | None, command: Command
+) -> str:
+    lines = [f"{problem} Nothing was registered. Choose one:"]
+    for name, job in jobs:
+        data, shown = job.data, choose_metric([job], metric)
+        patients = f" of {data.n_patients:,} patients" if data.n_patients else ""
+        lines += [
+            f"- {name}, decision rule {rule_in_words(job.method.threshold)}: {shown} "
+            f"{job.estimates[shown]}. {data.n_rows:,} rows{patients}, {len(data.features):,} "
+            f"features, {describe_splits(job.method)}.",
+            f"  {command('--run', str(job.run_id)[:SHORT_ID])}",
+        ]
+    return "\n".join(lines)
