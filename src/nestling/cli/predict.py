@@ -30,14 +30,14 @@ def main(arguments: list[str]) -> int:
     from nestling.data.incoming import read_patients, row_names
     from nestling.output import write_whole
     from nestling.predictor.model import MismatchError
-    from nestling.tracking import registry
+    from nestling.tracking import versions
 
     if format_of(output) not in (None, "text"):
         raise NestlingError(f"predict writes CSV. Use -o {output.with_suffix('.csv')}.")
 
     with open_store(options.uri) as store:
-        version = registry.find_version(store, options.model)
-        job = registry.load_version(store, version)
+        version = versions.find_version(store, options.model)
+        job = versions.load_version(store, version)
     model, spec = job.model, job.method.dataset
     for source in (spec.path, store.location.file):
         refuse_overwrite(source, output)

@@ -21,11 +21,11 @@ def main(arguments: list[str]) -> int:
     name, alias = options.name, options.alias
 
     from nestling.cli.choosing import choose_best, choose_named
-    from nestling.tracking import registry
+    from nestling.tracking import registry, versions
 
     registry.check_names(name, alias)
     with open_store(options.uri) as store:
-        in_use = registry.rule_in_use(store, name, alias)
+        in_use = versions.rule_in_use(store, name, alias)
         if options.run:
             job = registry.job_by_id(store, options.run)
             results = read_jobs(store, options.experiment, job.data.name)

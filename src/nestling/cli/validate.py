@@ -22,7 +22,7 @@ def main(arguments: list[str]) -> int:
     from nestling.evaluation.cohort import inherit, read_cohort
     from nestling.evaluation.overlap import find_overlap
     from nestling.evaluation.validation import validate
-    from nestling.tracking import registry
+    from nestling.tracking import versions
 
     typed = split_pairs(options.settings)
     if not {"dataset", "dataset.path"} & set(typed):
@@ -31,8 +31,8 @@ def main(arguments: list[str]) -> int:
         raise NestlingError(f"The model is fixed, so only dataset settings apply: not {other[0]}.")
     spec = compose_dataset(options.settings)
     with open_store(options.uri) as store:
-        version = registry.find_version(store, options.model)
-        job = registry.load_version(store, version)
+        version = versions.find_version(store, options.model)
+        job = versions.load_version(store, version)
     spec = inherit(spec, job.method.dataset, {key.partition(".")[2] for key in typed})
     cohort, coded, n_withheld, cautions = read_cohort(spec, job.model, options.extrapolate)
     found, overlap = validate(job.model, coded, cohort), find_overlap(spec, cohort, coded, job)
@@ -56,7 +56,7 @@ def main(arguments: list[str]) -> int:
     try:
         with store.errors():
             name = f"{cohort.name}-{cohort.digest[:8]}"
-            key = registry.record_validation(store, version, name, record, line)
+            key = versions.record_validation(store, version, name, record, line)
         say(f"Recorded on the version as the tag {key}.")
     except StoreError as error:  # The figures hold on a read-only store too.
         say(f"Not recorded on the version. {error}", "yellow")

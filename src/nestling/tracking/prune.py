@@ -68,8 +68,13 @@ def _delete(connection: sqlalchemy.Connection, trials: list[str]) -> None:
                     table = sqlalchemy.table(name, sqlalchemy.column("run_uuid"))
                     connection.execute(table.delete().where(table.c.run_uuid.in_(batch)))
         except OperationalError as error:
-            if size == 1 or not _is_full(error):
+            if not _is_full(error):
                 raise
+            if size == 1:
+                raise NestlingError(
+                    f"The disk has no room even to remove one trial safely, and {done:,} were "
+                    "removed. Free 1 MB, and run this again."
+                ) from None
             size //= 2
         else:
             done += len(batch)

@@ -1,6 +1,7 @@
 """An open MLflow store: its client, its experiments and the fastest writer that it allows."""
 
 import hashlib
+import logging
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -56,14 +57,20 @@ class Store:
         """Turn a fault of the disk, database or network into one line without credentials."""
         faults = (MlflowException, SQLAlchemyError, sqlite3.Error, OSError)
         driver = self.engine.dialect.loaded_dbapi.Error if self.engine else OSError
+        # MLflow would also log it, with a traceback and the statement's values.
+        log = logging.getLogger("mlflow.store.db.utils")
+        was_disabled, log.disabled = log.disabled, True
         try:
             yield
         except (*faults, driver) as error:
-            text = " ".join(self.location.redact(str(getattr(error, "orig", error))).split())
+            origin = getattr(error.__cause__, "orig", None) or getattr(error, "orig", error)
+            text = " ".join(self.location.redact(str(origin)).split())
             cause = (
                 "it does not answer" if "Max retries exceeded" in text else text[:300].rstrip(".")
             )
             raise StoreError(f"Cannot use the store at {self.location}: {cause}.") from None
+        finally:
+            log.disabled = was_disabled
 
     def experiment(self, name: str, artifacts: str | None = None) -> Experiment:
         """The experiment of that name, created if need be."""
