@@ -9,6 +9,7 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
 from nestling.checks import Check
+from nestling.data.account import Account
 from nestling.data.spec import DatasetSpec
 from nestling.settings import MASK, Method, Params
 
@@ -111,6 +112,10 @@ class DataSummary(Record):
     features: tuple[str, ...]
     categorical: list[str]
     lines: tuple[str, ...]
+    account: Account | None = None
+    """None in a job that was stored without it, as is `n_blocks`."""
+    n_blocks: int | None = None
+    """The sets of rows that no split divides: patients, joined where they share a copied row."""
 
     @property
     def outcome(self) -> str:
@@ -168,7 +173,10 @@ class JobResult(Record):
     final: StudySummary
     """The search on all rows, which gives the model to register."""
     weights: dict[str, list[float]] | None
-    """A linear final model's weights per standard deviation. A category has their range."""
+    """A linear final model's weights per standard deviation. Unless it is among the
+    `contrasts`, a category has a size with no sign: the range of its levels' weights."""
+    contrasts: dict[str, tuple[str, ...]] = {}
+    """For the signed weight of a two-category feature, the level that it is from, and to."""
     selection: Selection | None
     permutations: Permutations | None
     checks: list[Check]
@@ -189,6 +197,11 @@ class JobResult(Record):
     def estimate(self) -> Estimate:
         """The estimate of the metric that was tuned."""
         return self.estimates[self.method.metric]
+
+    @property
+    def splits_patients(self) -> bool:
+        """Whether patients have several rows, and `dataset.group=none` let them cross splits."""
+        return any(check.name == "split-patients" for check in self.checks)
 
     @property
     def final_choice(self) -> str:

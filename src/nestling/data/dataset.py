@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from nestling.checks import Check
+from nestling.data.account import Account
+from nestling.data.cells.spelling import truth
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +47,24 @@ class Dataset:
     target: str = "outcome"
     width: int = 0
     """The number of columns in the source, used or not."""
+    account: Account | None = None
 
     @property
     def task(self) -> str:
         """The target, and with two classes its event. One table can pose several tasks."""
         return f"{self.target}:{self.classes[1]}" if len(self.classes) == 2 else self.target
+
+    @cached_property
+    def contrasts(self) -> dict[str, tuple[str, ...]]:
+        """The levels of each two-category feature: no then yes, or else in alphabetical order.
+
+        `levels` follows the order of the rows, which should not decide the sign of a weight.
+        """
+        pairs = {name: sorted(each) for name, each in self.levels.items() if len(each) == 2}
+        return {
+            name: (b, a) if (truth(a), truth(b)) == (True, False) else (a, b)
+            for name, (a, b) in pairs.items()
+        }
 
     @cached_property
     def digest(self) -> str:

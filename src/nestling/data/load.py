@@ -16,7 +16,7 @@ from nestling.data.features import build_features
 from nestling.data.patients import find_patients
 from nestling.data.sources import source_name, source_table
 from nestling.data.spec import DatasetSpec
-from nestling.data.summary import summarise
+from nestling.data.summary import give_account, summarise
 from nestling.data.target import define_target, labelled_rows, require_two_classes
 
 
@@ -67,4 +67,5 @@ def _build(name: str, table: Table, spec: DatasetSpec, findings: Findings) -> Da
         class_values=target.values,
         target=target.column.name,
         width=len(table.columns),
+        account=give_account(table, spec, features, target, patients, findings),
     )

@@ -1,13 +1,19 @@
-"""The lines that open every run: what was understood."""
+"""What was understood: as the lines that open every run, and as facts for the report."""
+
+from dataclasses import replace
 
 import numpy as np
 
+from nestling.data.account import Account
+from nestling.data.cells.column import Column
+from nestling.data.cells.table import Table
 from nestling.data.checks.findings import Findings
 from nestling.data.copies import copied, patterns
 from nestling.data.features import Features
 from nestling.data.patients import Patients
+from nestling.data.spec import DatasetSpec
 from nestling.data.target import Target
-from nestling.data.wording import count, listing, shorten
+from nestling.data.wording import count, listing, shortened
 
 MOST_NAMED = 8
 
@@ -31,6 +37,39 @@ def summarise(
         _copies(features.X),
     )
     return tuple(filter(None, lines))
+
+
+def give_account(
+    table: Table,
+    spec: DatasetSpec,
+    features: Features,
+    target: Target,
+    patients: Patients,
+    findings: Findings,
+) -> Account:
+    kept = {column.name for name in spec.keep for column in table.named(name)}
+    gaps, numbers = np.isnan(features.X), patients.numbers
+    return Account(
+        n_filtered=findings.n_filtered,
+        n_unlabelled=findings.n_unlabelled,
+        n_split_patients=int(numbers.max()) + 1 if patients.split and numbers is not None else None,
+        merged=target.merged,
+        left_out=dict(findings.left_out),
+        kept=[name for name in features.names if name in kept],
+        one_hot=[name for name, levels in features.levels.items() if len(levels) > 2],
+        units=features.units,
+        n_gaps=int(gaps.sum()),
+        n_incomplete_rows=int(gaps.any(axis=1).sum()),
+        marked={name: n for name in features.names if (n := _n_marked(table[name]))},
+        wild=findings.wild,
+    )
+
+
+def _n_marked(column: Column) -> int:
+    if not column.markers or not column.gaps.any():
+        return 0
+    undeclared = replace(column.take(np.flatnonzero(column.gaps)), markers=frozenset())
+    return int((~undeclared.gaps).sum())
 
 
 def _patients(patients: Patients) -> str:
@@ -73,7 +112,8 @@ def _strongest(alone: dict[str, float]) -> str:
     ranked = sorted(
         ((n, a) for n, a in alone.items() if not np.isnan(a)), key=lambda item: -item[1]
     )
-    named = ", ".join(f"{shorten(name)} {area:.2f}" for name, area in ranked[:MOST_NAMED])
+    names = shortened([name for name, _ in ranked[:MOST_NAMED]])
+    named = ", ".join(f"{name} {area:.2f}" for name, (_, area) in zip(names, ranked, strict=False))
     which = "each feature" if len(ranked) <= MOST_NAMED else "the strongest features"
     return named and f"AUC of {which} alone, on all rows: {named}."
 

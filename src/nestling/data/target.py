@@ -33,6 +33,18 @@ class Target:
     """If the event was named, the labels that make up the other class."""
 
     @property
+    def merged(self) -> dict[str, list[str]]:
+        """The labels in each class that holds several. A measurement's values are not listed."""
+        column = self.column
+        if self.is_threshold or len(column.labels) > MAX_CLASSES:
+            return {}
+        held = {
+            name: sorted(column.labels[code] for code in np.unique(column.codes[self.y == index]))
+            for index, name in enumerate(self.classes)
+        }
+        return {name: labels for name, labels in held.items() if len(labels) > 1}
+
+    @property
     def values(self) -> tuple[Any, ...]:
         """The classes in the type that the target has, or that pandas would read it in."""
         kind, classes = self.column.value_type, self.classes
@@ -60,14 +72,16 @@ def labelled_rows(table: Table, spec: DatasetSpec, findings: Findings) -> Table:
         passing = filter_rows(spec.filter, table)
         if not passing.any():
             raise NestlingError(f"No row passes the filter '{spec.filter}'.")
+        findings.n_filtered = int((~passing).sum())
         # The filter's own text stays out of the summary, as it may name a patient.
-        findings.notes.append(f"The filter leaves out {wording.count((~passing).sum(), 'row')}.")
+        findings.notes.append(f"The filter leaves out {wording.count(findings.n_filtered, 'row')}.")
         table = table.keep(passing)
     gaps = table[name].gaps
     if gaps.all():
         raise NestlingError(f"The target '{name}' is empty in every row.")
     if gaps.any():
         check_split_records(table, ~gaps, spec, findings)
+        findings.n_unlabelled = int(gaps.sum())
         findings.notes.append(f"Dropped {wording.count(gaps.sum(), 'row')} with no target.")
     return table.keep(~gaps)
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from nestling.data.cells.labels import labels
+
 _KEYWORDS = ("true", "false", "null", "inf", "nan")
 """Words that Hydra reads as values."""
 
@@ -14,13 +16,26 @@ def count(number: int, noun: str) -> str:
 
 
 def listing(items: Iterable[object], most: int = 6) -> str:
-    texts = [shorten(str(item)) for item in items]
-    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
-    return ", ".join(texts[:most]) + more
+    texts = [str(item) for item in items]
+    return ", ".join(shortened(texts[:most])) + _more(len(texts) - most)
 
 
 def quoted(items: Iterable[object], most: int = 6) -> str:
-    return listing((f"'{shorten(str(item), 58)}'" for item in items), most)
+    texts = [str(item) for item in items]
+    return ", ".join(f"'{text}'" for text in shortened(texts[:most], 58)) + _more(len(texts) - most)
+
+
+def _more(number: int) -> str:
+    return f" and {number:,} more" if number > 0 else ""
+
+
+def shortened(texts: list[str], most: int = 60) -> list[str]:
+    """Each without its end, unless only their ends tell some apart."""
+    plain = [shorten(text, most) for text in texts]
+    if len(set(plain)) == len(set(texts)):
+        return plain
+    apart = labels(texts, most)
+    return [apart[text] for text in texts]
 
 
 def shorten(text: str, most: int = 60) -> str:

@@ -184,7 +184,10 @@ class Study:
         weights = {}
         for index in np.unique(stage.owners):
             own = np.atleast_2d(model.coef_)[:, stage.owners == index]
-            if features[index] in self._dataset.levels:
-                own = np.ptp(own, axis=1, keepdims=True) if own.shape[1] > 1 else np.abs(own)
+            levels = self._dataset.levels.get(features[index], ())
+            if len(levels) > 2:
+                own = np.ptp(own, axis=1, keepdims=True)
+            elif levels and levels != self._dataset.contrasts[features[index]]:
+                own = -own
             weights[features[index]] = own[:, 0].tolist()
         return weights

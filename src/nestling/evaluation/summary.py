@@ -58,7 +58,7 @@ def summarise(
     return JobResult(
         method=method,
         overrides=overrides,
-        data=_describe(dataset),
+        data=_describe(dataset, plan),
         splits_digest=plan.digest,
         optimistic=why_optimistic(method, dataset),
         estimates=overall,
@@ -71,6 +71,7 @@ def summarise(
         studies=summaries[:-1],
         final=final.summary,
         weights=final.weights,
+        contrasts={k: pair for k, pair in dataset.contrasts.items() if k in (final.weights or {})},
         selection=None if method.select.method == "none" else _selection(summaries[:-1], dataset),
         permutations=(
             permutation_test(overall[method.metric].value, null, method.metric) if null else None
@@ -90,7 +91,7 @@ def summarise(
     )
 
 
-def _describe(dataset: Dataset) -> DataSummary:
+def _describe(dataset: Dataset, plan: Plan) -> DataSummary:
     return DataSummary(
         name=dataset.name,
         digest=dataset.digest,
@@ -103,6 +104,8 @@ def _describe(dataset: Dataset) -> DataSummary:
         features=dataset.features,
         categorical=list(dataset.levels),
         lines=dataset.summary,
+        account=dataset.account,
+        n_blocks=int(plan.blocks.max()) + 1,
     )
 
 

@@ -35,6 +35,10 @@ class Findings:
     """Lines that quote cells. They are for the terminal, and never stored."""
     left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """Columns that are not features, by reason."""
+    n_filtered: int = 0
+    n_unlabelled: int = 0
+    wild: dict[str, int] = field(default_factory=dict)
+    """The number of cells in each feature that were counted as gaps."""
 
     def refuse(self, name: str, message: str, **remedy: Any) -> None:
         self.faults.append(Fault(name, message, remedy))

@@ -30,6 +30,7 @@ def measurements(columns: list[Column], findings: Findings) -> dict[str, np.ndar
             is_wild = np.isin(column.numbers, far)
             values[column.name] = np.where(is_wild, np.nan, column.numbers)
             wild.append((column, is_wild))
+            findings.wild[column.name] = int(is_wild.sum())
         if zeros_stand_apart(known):
             zeros.append(column.name)
     if wild:
