@@ -7,8 +7,11 @@ from sklearn.metrics import roc_auc_score
 
 from nestling.data.load import from_frame
 from nestling.data.spec import DatasetSpec
+from nestling.report import explore as exploring
+from nestling.report import explore_correlation
 from nestling.report.explore import explore
-from nestling.report.explore_tables import profile, rank_correlation
+from nestling.report.explore_correlation import spearman
+from nestling.report.explore_tables import profile
 
 
 @pytest.fixture
@@ -78,9 +81,55 @@ def test_the_baseline_table_matches_pandas(frame):
     assert counts == list(pd.crosstab(frame.ward, frame.y)[0])
 
 
-def test_correlation_matches_pandas_on_shared_rows():
+@pytest.mark.parametrize("missing", [0, 0.2, 0.6])
+def test_correlation_is_spearmans_with_ties_and_gaps(missing):
     rng = np.random.default_rng(0)
-    table = pd.DataFrame(rng.integers(0, 9, (60, 4)) + rng.integers(0, 9, (60, 1)))
-    np.testing.assert_allclose(rank_correlation(table.to_numpy()), table.corr("spearman"))
-    table = table.mask(rng.random(table.shape) < 0.2)
-    np.testing.assert_allclose(rank_correlation(table.to_numpy()), table.rank().corr())
+    table = pd.DataFrame(rng.integers(0, 9, (60, 12)) + rng.integers(0, 9, (60, 1)))
+    table = table.mask(rng.random(table.shape) < missing)
+    table = table.assign(whole=rng.normal(size=60), flat=table[0].isna() * 1.0)
+    matrix, is_rough = spearman(table.to_numpy())
+    np.testing.assert_allclose(matrix, table.corr("spearman", min_periods=10), atol=1e-12)
+    assert not is_rough.any()
+
+
+def test_past_its_budget_the_strongest_pairs_are_exact_and_the_page_says_so(
+    page, frame, monkeypatch
+):
+    monkeypatch.setattr(explore_correlation, "MAX_RANKED_CELLS", len(frame))
+    frame["twin"] = frame.twin.mask(frame.marker.between(-0.5, 1))
+    html = page(frame.assign(noise=np.random.default_rng(1).normal(size=90)))
+    assert "The weakest 1 pairs with gaps are approximate" in html
+    rho = frame.marker.corr(frame.twin, method="spearman")
+    assert f'<th>marker</th><th>twin</th><td class="num">{rho:.3f}' in html
+
+
+def test_a_correlation_with_yes_or_no_has_the_sign_of_one_or_zero(page, frame):
+    flag = np.arange(90) % 2 == 0
+    html = page(frame.assign(smoker=np.where(flag, "yes", "no"), smokes=flag * 1))
+    assert '<th>smoker</th><th>smokes</th><td class="num">1.000' in html
+
+
+def test_folded_rows_are_hidden_only_on_screen(page, frame):
+    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(90, 50))).add_prefix("x")
+    html = page(wide.assign(y=frame.y))
+    assert "<th>x49</th>" in html.partition('id="baseline"')[2].partition('class="more"')[2]
+    # Browsers print nothing that lies in a closed <details>.
+    assert set(re.findall(r"(?s)</summary>(.*?)</details>", html)) == {""}
+    (rule,) = (line for line in html.splitlines() if ".more" in line)
+    assert rule.strip().startswith("@media screen")
+
+
+def test_a_mostly_missing_or_empty_column_is_a_finding(page, frame, monkeypatch):
+    assert "No check fired" in page(frame)
+    monkeypatch.setattr(exploring, "MAX_FEATURES", 2)
+    sparse = pd.Series([1.0, 1, 2, 1, 1, 2, 2, 1, 2, 2]).reindex(range(90))
+    html = page(frame.assign(lactate=sparse, blank=np.nan)).replace("&#39;", "'")
+    assert "No check fired" not in html
+    assert "'lactate': missing in 88.9% of rows" in html and "'blank': empty in every row" in html
+    assert '<th>lactate</th><td class="num">80</td>' in html
+
+
+def test_advice_does_not_repeat_a_filter_that_names_patients(page, frame):
+    ids = [None, *(f"SECRET{row // 3}" for row in range(1, 90))]
+    html = page(frame.assign(patient=ids), filter="patient == NA|" + "|".join(ids[1:80:3]))
+    assert "dataset.filter=" in html and "SECRET" not in html

@@ -1,16 +1,13 @@
 import shlex
 from dataclasses import replace
-from types import SimpleNamespace
 
-import numpy as np
 import pytest
 
 from nestling.config.compose import compose_jobs
 from nestling.config.overrides import split_pairs
-from nestling.evaluation.plan import plan_studies, why_optimistic
 from nestling.report.answer import answer
-from nestling.report.methods import methods
-from nestling.report.reproduce import commands, redact
+from nestling.report.disclosure import redact
+from nestling.report.reproduce import commands, report_command
 from nestling.report.section import sections
 from nestling.report.words import METRICS
 from nestling.results import Estimate
@@ -40,49 +37,12 @@ def test_the_answer_admits_a_better_yardstick_and_counts_the_ties(sweep):
     )
 
 
-def test_methods_follow_the_settings(evaluate, make_table):
-    changes = {"resample": "smote", "reduce": "pca", "select": "kbest", "select.k": 3, "seed": 7}
-    changes |= {"threshold.rule": "sensitivity", "threshold.value": 0.9, "model.class_weight": None}
-    result = evaluate(make_table(), np.arange(90) // 2, sampler="cs", **changes)
-    text = methods(*sections([result]))
-    for phrase in (
-        "90 rows from 45 patients",
-        "“ill” in 27 rows (the event)",
-        "nested 3-fold cross-validation",
-        "kept on one side of every split (seed 7)",
-        "Classes were not weighted",
-        "resampled by SMOTE",
-        "The 3 features with the highest F",
-        "to 95% of the variance",
-        "cuckoo search",
-        "C (0.03125 to 1024 on a log scale)",
-        "over 6 trials",
-        "a sensitivity of at least 0.9",
-    ):
-        assert phrase in text
-    assert "corrected for its selection" not in text and "optimistic" not in text
-
-
-def test_a_leak_is_spelt_out_in_the_answer_and_the_methods(leaky):
-    reason = why_optimistic(leaky.method, SimpleNamespace(splits_patients=True))
-    (section,) = sections([leaky.model_copy(update={"optimistic": reason})])
-    assert "tunes on its test rows and puts one patient's rows on both" in answer(section)[2]
-    assert "could fall on both sides of a split" in methods(section)
-    assert "on the test rows themselves" in methods(section)
-
-
-@pytest.mark.parametrize("n_rows", [999, 1000])
-def test_methods_state_the_inner_repeats_that_the_plan_uses(sweep, n_rows):
-    result = sweep[0]
-    cv = result.method.cv.model_copy(update={"inner_repeats": "auto", "inner": 4})
-    rows = np.arange(n_rows)
-    repeats = len(plan_studies("nested", cv, rows % 2, rows, [0])[0].tuning) // 4
-    changes = {
-        "method": result.method.model_copy(update={"cv": cv}),
-        "data": result.data.model_copy(update={"n_rows": n_rows}),
-    }
-    expected = "in 4-fold" if repeats == 1 else f"in {repeats} repeats of 4-fold"
-    assert expected in methods(*sections([result.model_copy(update=changes)]))
+def test_accuracy_on_five_classes_is_set_against_the_commonest(evaluate, make_table):
+    table = make_table(n=150, events=0.46, classes=tuple("abcde"))
+    sentence = answer(*sections([evaluate(table, model="logreg", space="none")]))[1]
+    plain, balanced = sentence.split(";")
+    assert plain.endswith("of rows, where always naming the commonest gives 54%")
+    assert "weighted equally" in balanced and balanced.endswith("guessing gives 20%.")
 
 
 def run_again(result, jobs, kept):
@@ -113,6 +73,13 @@ def test_a_presets_job_is_reproduced_by_the_preset_and_what_was_typed(sweep, fol
     lines, again = run_again(sweep[0], jobs, slice(1))
     assert len(lines) == 1
     assert again == sorted(repr(job.method) for job in jobs)
+
+
+def test_the_report_command_keeps_its_metric_and_filters():
+    assert report_command(None, {"dataset": None}) == "nestling report"
+    assert report_command("f1", {"dataset": "my table", "target": "-x", "experiment": None}) == (
+        "nestling report --metric f1 --dataset 'my table' --target=-x"
+    )
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,8 @@ def main(arguments: list[str]) -> int:
         results = read_jobs(store, options.experiment, options.dataset, options.target, trials=True)
     for source in {data, store.location.file, *(each.method.dataset.path for each in results)}:
         refuse_overwrite(source, output)
-    for line in write_report(results, output, options.metric, figures, data):
+    filters = {name: getattr(options, name) for name in ("dataset", "target", "experiment")}
+    for line in write_report(results, output, options.metric, figures, data, filters):
         say(line, "yellow")
     also = f", and its figures to {figures}" if figures else ""
     say(f"Wrote {output}, on {count(len(results), 'job')}{also}.")

@@ -16,8 +16,9 @@ def answer(section: Section) -> list[str]:
 def _score(section: Section) -> str:
     name, result = section.leader
     method, metric, n_jobs = result.method, words.METRICS[section.metric], len(section.jobs)
-    tuned = f" tuned by {words.spoken(method.sampler.target)}" * words.is_tuned(result)
-    model = words.spoken(method.model.target) + tuned
+    model = words.spoken(method.model.target)
+    if words.is_tuned(result):
+        model += f" tuned by {words.spoken(method.sampler.target)}"
     if len(result.data.classes) > 2 and section.metric in ("roc_auc", "average_precision"):
         metric = f"mean {metric} over classes"
     own, opening = result.estimates[section.metric], f"On {words.size(result)}"
@@ -47,11 +48,13 @@ def _decisions(section: Section) -> str:
             f"rows and rightly cleared {words.percent(estimates['specificity'])} of the "
             f"“{classes[0]}” rows."
         )
+    commonest = result.yardstick_estimates["commonest_class"]["accuracy"].value
     return (
         f"{subject} named the right one of {len(classes)} classes in "
-        f"{words.percent(estimates['accuracy'])} of rows, and in "
-        f"{words.percent(estimates['balanced_accuracy'])} with every class weighted equally, "
-        f"where guessing gives {1 / len(classes):.0%}."
+        f"{words.percent(estimates['accuracy'])} of rows, where always naming the commonest gives "
+        f"{commonest:.0%}; with every class weighted equally, it was right in "
+        f"{words.percent(estimates['balanced_accuracy'])}, where guessing gives "
+        f"{1 / len(classes):.0%}."
     )
 
 
@@ -80,11 +83,12 @@ def _standing(section: Section) -> str:
 
 
 def _leak(section: Section) -> str:
-    return (
-        str(section.optimistic)
-        .replace("tuned on its", "tunes on its")
-        .replace("splits patients", "puts one patient's rows on both sides of a split")
-    )
+    result = section.leader.result
+    leaks = {
+        "tunes on its test rows": words.tunes_on_test(result.method),
+        "puts one patient's rows on both sides of a split": result.splits_patients,
+    }
+    return " and ".join(leak for leak, applies in leaks.items() if applies)
 
 
 def _other_jobs(number: int, total: int) -> str:

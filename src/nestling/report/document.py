@@ -3,14 +3,12 @@
 import base64
 import io
 import re
-import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import matplotlib
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from nestling.errors import NestlingError
@@ -23,6 +21,7 @@ from nestling.evaluation.importance import (
 from nestling.report import words
 from nestling.report.answer import answer
 from nestling.report.blocks import Block, Plot
+from nestling.report.fonts import drawing
 from nestling.report.methods import methods
 from nestling.report.page import write_page
 from nestling.report.parts import features, stability
@@ -33,7 +32,7 @@ from nestling.report.parts.leaderboard import leaderboard
 from nestling.report.parts.metrics import metrics
 from nestling.report.parts.performance import performance
 from nestling.report.pictures import mark_optimistic
-from nestling.report.reproduce import commands, provenance
+from nestling.report.reproduce import commands, provenance, report_command
 from nestling.report.section import Section, sections
 from nestling.report.style import STYLE
 from nestling.report.tripod import tripod
@@ -58,10 +57,12 @@ def write_report(
     metric: str | None = None,
     figures: Path | None = None,
     data: Path | None = None,
+    filters: Mapping[str, str | None] | None = None,
 ) -> list[str]:
     """Write the page on results that hold their trials, latest first. Returns what it lacks.
 
     `figures` is a folder for each figure as SVG and PNG. `data` is where a table has moved to.
+    `filters` are the options of `nestling report` that chose the results, for the page to repeat.
     """
     if not results:
         raise NestlingError("There is no job to report on.")
@@ -71,8 +72,7 @@ def write_report(
         if isinstance(importance, str):
             lacking.append(f"No permutation importance for {section.title}: {importance}.")
         stem = _stem(number, section)
-        with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", message="Glyph .* missing")
+        with drawing(STYLE, _names(section)):
             parts = {
                 title: [_finish(block, section, figures and figures / stem) for block in blocks]
                 for title, blocks in _parts(section, importance).items()
@@ -82,8 +82,20 @@ def write_report(
     title = words.series(names) if len(names) <= 3 else f"{len(names)} datasets"
     if len(found) == 1:
         title = found[0].title
-    write_page("report.html", path, title=title, chapters=chapters, tripod=tripod(found))
+    command = report_command(metric, filters or {})
+    write_page(
+        "report.html", path, title=title, chapters=chapters, tripod=tripod(found), command=command
+    )
     return lacking
+
+
+def _names(section: Section) -> list[str]:
+    """The user's own text, which figures may draw."""
+    data = section.leader.result.data
+    texts = [*data.classes, *data.features]
+    for name, result in section.jobs:
+        texts += [name, str(result.method.space), *chain(*result.contrasts.values())]
+    return texts
 
 
 def _parts(section: Section, importance: Importance | str) -> dict[str, Iterable[Block]]:
@@ -119,7 +131,8 @@ def _chapter(section: Section, parts: dict[str, list], results: list[JobResult])
         "headline": _headline(section),
         "parts": parts,
         "methods": methods(section),
-        "commands": commands([job.result for job in section.jobs], results),
+        "commands": commands([job.result for job in section.jobs], results, section.is_tied),
+        "has_account": section.leader.result.data.account is not None,
         "is_from_python": not has_source(section.leader.result),
         "provenance": provenance(section),
     }

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from nestling.data.cells.labels import labels, width
 from nestling.data.dataset import Dataset
-from nestling.data.wording import shorten
 from nestling.report.explore_tables import common_levels
 from nestling.report.page import COLOURS, picture
 
@@ -26,6 +26,8 @@ def distributions(dataset: Dataset, columns: Sequence[int]) -> Markup:
     classes = dataset.classes[: len(COLOURS)]
     legend_height = 0.25 * math.ceil(len(classes) / _ACROSS)
     height = 1.85 * down + legend_height
+    features = [dataset.features[column] for column in columns]
+    titles = labels(features, 30)
 
     def draw(figure: Figure) -> None:
         # Fixed margins: an automatic layout would draw every panel twice.
@@ -34,30 +36,33 @@ def distributions(dataset: Dataset, columns: Sequence[int]) -> Markup:
             down, _ACROSS, left=0.05, right=0.98, wspace=0.3, hspace=0.65, **margins
         )
         for index, column in enumerate(columns):
-            _draw_feature(figure.add_subplot(grid[index]), dataset, column)
+            axes = figure.add_subplot(grid[index])
+            _draw_feature(axes, dataset, column)
+            axes.set_title(titles[dataset.features[column]], y=1)
         keys = [Patch(color=colour) for colour in COLOURS[: len(classes)]]
         # The space keeps a name that starts with an underscore in the legend.
-        names = [f" {shorten(name, 28)}" for name in classes]
+        names = [f" {label}" for label in labels(classes, 28).values()]
         figure.legend(keys, names, loc="upper center", ncols=_ACROSS, borderaxespad=0)
 
-    return picture(draw, "The distribution of each feature, by class", (9.9, height), layout=None)
+    texts = [*classes, *features, *(level for f in features for level in dataset.levels.get(f, ()))]
+    alt = "The distribution of each feature, by class"
+    return picture(draw, alt, (9.9, height), texts, layout=None)
 
 
 def _draw_feature(axes: Axes, dataset: Dataset, column: int) -> None:
     name, values = dataset.features[column], dataset.X[:, column]
     known = ~np.isnan(values)
-    labels = range(min(len(dataset.classes), len(COLOURS)))
-    samples = [values[known & (dataset.y == label)] for label in labels]
+    drawn = range(min(len(dataset.classes), len(COLOURS)))
+    samples = [values[known & (dataset.y == label)] for label in drawn]
     distinct = np.unique(values[known])
     if name in dataset.levels:
         _draw_bars(axes, samples, common_levels(values, dataset.levels[name], _MAX_BARS))
     elif len(distinct) <= _MAX_BARS:
-        _draw_bars(axes, samples, [(f"{value:g}", value) for value in distinct])
+        _draw_bars(axes, samples, [(f"{value:.12g}", value) for value in distinct])
     elif len(samples) == 2:
         _draw_histograms(axes, samples, values[known])
     else:
         _draw_boxes(axes, samples)
-    axes.set_title(shorten(name, 30), y=1)
     axes.tick_params(labelsize=7.5, length=2)
 
 
@@ -77,12 +82,13 @@ def _draw_boxes(axes: Axes, samples: list[np.ndarray]) -> None:
 
 
 def _draw_bars(axes: Axes, samples: list[np.ndarray], kinds: list[tuple[str, np.ndarray]]) -> None:
-    width, places = 0.8 / len(samples), np.arange(len(kinds))
+    bar, places = 0.8 / len(samples), np.arange(len(kinds))
     for label, sample in enumerate(samples):
         shares = [np.isin(sample, codes).sum() / max(len(sample), 1) for _, codes in kinds]
-        axes.bar(places - 0.4 + label * width, shares, width, align="edge", color=COLOURS[label])
-    names = [shorten(name, 12) for name, _ in kinds]
-    crowded = len(names) * max(map(len, names)) > 28
+        axes.bar(places - 0.4 + label * bar, shares, bar, align="edge", color=COLOURS[label])
+    short = labels((name for name, _ in kinds), 12)
+    names = [short[name] for name, _ in kinds]
+    crowded = len(names) * max(map(width, names)) > 28
     axes.set_xticks(places, names, rotation=25 * crowded, ha="right" if crowded else "center")
     _show_shares(axes)
 
@@ -117,13 +123,13 @@ def correlation(matrix: np.ndarray, names: Sequence[str]) -> Markup:
         shown, lowest = (matrix, -1) if named else (np.abs(matrix), 0)
         image = axes.imshow(shown, cmap=colours, vmin=lowest, vmax=1)
         figure.colorbar(image, shrink=0.6, ticks=np.arange(lowest, 1.5, 0.5))
-        labels = [shorten(name, 24) for name in names] if named else []
+        ticks = list(labels(names, 24).values()) if named else []
         font = 8 if size <= 35 else 6.5
-        axes.set_xticks(range(len(labels)), labels, rotation=90, size=font)
-        axes.set_yticks(range(len(labels)), labels, size=font)
+        axes.set_xticks(range(len(ticks)), ticks, rotation=90, size=font)
+        axes.set_yticks(range(len(ticks)), ticks, size=font)
         if not named:
             axes.set_xlabel(f"{size:,} features; the size of each correlation, without its sign")
         axes.spines[:].set_visible(False)
         axes.tick_params(length=0)
 
-    return picture(draw, "The correlation matrix", (side + 1, side), layout="compressed")
+    return picture(draw, "The correlation matrix", (side + 1, side), names, layout="compressed")

@@ -4,14 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import leaves_list, linkage
-from scipy.spatial.distance import squareform
 from sklearn.ensemble import RandomForestClassifier
 
 from nestling.data.dataset import Dataset
 
 MAX_LEVELS = 12
-MIN_SHARED_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -41,7 +38,7 @@ def profile(dataset: Dataset, column: int) -> Profile:
         kinds = common_levels(samples[0], dataset.levels[name], MAX_LEVELS)
     else:
         distinct = np.unique(samples[0])
-        kinds = [(f"{distinct[1]:g}", distinct[1:])] if len(distinct) == 2 else []
+        kinds = [(f"{distinct[1]:.12g}", distinct[1:])] if len(distinct) == 2 else []
     lines = [_counts(level, [np.isin(each, codes) for each in samples]) for level, codes in kinds]
     return Profile(
         name,
@@ -69,25 +66,6 @@ def information_gain(X: np.ndarray, y: np.ndarray) -> np.ndarray:
         200, criterion="entropy", min_samples_leaf=3, class_weight="balanced", random_state=0
     )
     return forest.fit(X, y).feature_importances_
-
-
-def rank_correlation(X: np.ndarray) -> np.ndarray:
-    """Spearman's, over the rows that a pair shares. Each column is ranked once, not per pair."""
-    ranks = pd.DataFrame(X).rank().to_numpy()
-    known = (~np.isnan(ranks)).astype(float)
-    ranks = np.nan_to_num(ranks)
-    shared, sums = known.T @ known, ranks.T @ known
-    spread = shared * ((ranks**2).T @ known) - sums**2
-    with np.errstate(divide="ignore", invalid="ignore"):
-        matrix = (shared * (ranks.T @ ranks) - sums * sums.T) / np.sqrt(spread * spread.T)
-    enough = shared >= min(MIN_SHARED_ROWS, len(X))
-    return np.where(enough & np.isfinite(matrix), np.clip(matrix, -1, 1), np.nan)
-
-
-def similar_first(matrix: np.ndarray) -> np.ndarray:
-    """An order that puts correlated features next to each other."""
-    distances = squareform(1 - np.abs(np.nan_to_num(matrix)), checks=False)
-    return leaves_list(linkage(distances, "average"))
 
 
 def _counts(level: str, samples: list[np.ndarray]) -> Line:

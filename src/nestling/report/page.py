@@ -2,18 +2,17 @@
 
 import base64
 import io
-import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import matplotlib
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from nestling.output import write_whole
+from nestling.report.fonts import drawing
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444", "#bbb400")
@@ -40,16 +39,16 @@ def picture(
     draw: Callable[[Figure], object],
     alt: str,
     size: tuple[float, float],
+    texts: Iterable[str],
     layout: Any = "constrained",
 ) -> Markup:
     """An `<img>` of what `draw(figure)` draws, `size` inches wide and high.
 
-    Drawing happens under one style, in which a `$` in a user's text is never read as mathematics.
+    `texts` are the user's names in it, whose script decides the fonts. Drawing happens under one
+    style, in which a `$` in them is never read as mathematics.
     """
     stream = io.BytesIO()
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        # The bundled font lacks some scripts. The page's tables still show such names in full.
-        warnings.filterwarnings("ignore", message="Glyph .* missing")
+    with drawing(_STYLE, texts):
         figure = Figure(figsize=size, layout=layout)
         draw(figure)
         figure.savefig(stream, format="png", dpi=_DPI, metadata={"Software": None})

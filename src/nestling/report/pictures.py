@@ -5,13 +5,14 @@ import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from nestling.data.cells.labels import labels, width
 from nestling.report.curves import mean_roc
-from nestling.report.style import COLOURS, FAINT, RED, STYLE, labelled, line_style, short
+from nestling.report.fonts import BASE, drawing
+from nestling.report.style import COLOURS, FAINT, RED, STYLE, labelled, line_style
 from nestling.results import Estimate, JobResult, Predictions
 
 
@@ -25,18 +26,18 @@ class Series(NamedTuple):
 
 
 def save_job_pictures(result: JobResult, folder: Path) -> None:
-    # A script that the font lacks is no reason to interrupt a sweep's display.
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="ignore"):
+    # No warning about a picture is a reason to interrupt a sweep's display.
+    with drawing(STYLE, result.data.classes), warnings.catch_warnings(action="ignore"):
         # Fixed margins: an automatic layout would draw everything twice.
         matrix, roc = (Figure(figsize=(4.2, 3.8)) for _ in range(2))
         axes = matrix.add_axes((0.26, 0.2, 0.68, 0.68))
         draw_confusion(axes, result.matrix, result.data.classes)
-        axes.set_title("Outer test rows in an average repeat")
+        axes.set_title("Test rows in an average repeat")
         axes = roc.add_axes((0.14, 0.12, 0.82, 0.76))
         axes.set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
         draw_roc(axes, class_series(result), with_intervals=True)
-        axes.legend(*labelled(axes), loc="lower right", fontsize=7)
-        axes.set_title("ROC, averaged over outer folds. A dot marks the decisions.")
+        axes.legend(*labelled(axes), loc="lower right", fontsize=7, frameon=True, edgecolor="none")
+        axes.set_title("ROC, averaged over test sets. A dot marks the decisions.")
         for name, figure in (("confusion_matrix", matrix), ("roc", roc)):
             mark_optimistic(figure, result)
             figure.savefig(folder / f"{name}.png", dpi=130, pil_kwargs={"compress_level": 1})
@@ -45,16 +46,20 @@ def save_job_pictures(result: JobResult, folder: Path) -> None:
 def mark_optimistic(figure: Figure, result: JobResult) -> None:
     """The mark is in the picture, so that it stays when the picture is pasted elsewhere."""
     if result.optimistic:
-        figure.suptitle(f"Optimistic: {result.optimistic}", color=RED, size=8, weight="bold")
+        # A fallback font may have no bold, and Matplotlib would log that.
+        mark = f"Optimistic: {result.optimistic}"
+        figure.suptitle(mark, color=RED, size=8, weight="bold", family=BASE)
 
 
 def class_series(result: JobResult) -> list[Series]:
     """The event, or else each class against the rest. Colours run out after the commonest few."""
     classes = result.data.classes
     events = range(len(classes))[: len(COLOURS)] if len(classes) > 2 else [1]
+    # Against every class, drawn or not, so that the event cannot be taken for its opposite.
+    short = labels(classes, 26)
     return [
         Series(
-            f"“{classes[event]}”",
+            f"“{short[classes[event]]}”",
             result.predictions.against_rest(event),
             result.per_class.get(classes[event], result.estimates),
             line_style(index),
@@ -68,19 +73,19 @@ def draw_confusion(axes: Axes, counts: list[list[float]], classes: tuple[str, ..
     shares = matrix / matrix.sum(axis=1, keepdims=True)
     axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, edgecolor="white", linewidth=0.5)
     for (row, column), count in np.ndenumerate(matrix if size <= 12 else []):
-        share = shares[row, column]
+        share, text = shares[row, column], f"{round(count, 1 if count < 1000 else 0):,.10g}"
         axes.text(
             column + 0.5,
             row + 0.5,
-            f"{round(count, 1 if count < 1000 else 0):,.10g}" + f"\n{share:.0%}" * (size <= 6),
+            f"{text}\n{share:.0%}" if size <= 6 else text,
             ha="center",
             va="center",
             color="white" if share > 0.6 else "black",
             size=min(8.5, 60 / size),
         )
-    centres, across = np.arange(size) + 0.5, [short(name, 14) for name in classes]
-    down = [textwrap.fill(short(name, 28), 11) for name in classes] if size <= 4 else across
-    if size == 2 or size * max(map(len, classes)) <= 24:
+    centres, across = np.arange(size) + 0.5, list(labels(classes, 14).values())
+    down = list(map(_wrapped, labels(classes, 28).values())) if size <= 4 else across
+    if size == 2 or size * max(map(width, classes)) <= 24:
         axes.set_xticks(centres, down)
     else:
         angle = 30 if size <= 8 else 90
@@ -91,12 +96,21 @@ def draw_confusion(axes: Axes, counts: list[list[float]], classes: tuple[str, ..
     axes.tick_params(length=0, labelsize=min(7.5, 170 / size))
 
 
+def _wrapped(label: str) -> str:
+    return textwrap.fill(label, 11 * len(label) // width(label), break_on_hyphens=False)
+
+
+def legend_names(series: list[Series]) -> dict[str, str]:
+    return labels((each.name for each in series), 28)
+
+
 def draw_roc(axes: Axes, series: list[Series], with_intervals: bool = False) -> None:
     """A dot on each curve shows where its decision rule put it."""
     axes.plot([0, 1], [0, 1], color=FAINT, linestyle=":", linewidth=1)
+    short = legend_names(series)
     for place, (name, predictions, estimates, style) in enumerate(series):
         auc = estimates["roc_auc"]
-        label = f"{short(name, 28)}: AUC {auc if with_intervals else f'{auc.value:.3f}'}"
+        label = f"{short[name]}: AUC {auc if with_intervals else f'{auc.value:.3f}'}"
         axes.plot(*mean_roc(predictions), label=label, **style)
         point = estimates["fpr"].value, estimates["sensitivity"].value
         axes.plot(*point, "o", color=style["color"], mec="white", ms=6, zorder=99 - place)

@@ -3,33 +3,44 @@
 import math
 import re
 import shlex
+from collections.abc import Mapping
 from itertools import dropwhile
 
-from nestling.naming import HIDDEN_FILTER, names_patients
+from nestling.naming import HIDDEN_FILTER
 from nestling.report.blocks import Table
+from nestling.report.disclosure import hides_filter, redact
 from nestling.report.section import Section
 from nestling.results import JobResult
 
-SECRET_NAME = re.compile(r"(?i)passw|secret|credential|(?<![a-z])(token|api_?key)(?![a-z])")
-URL_LOGIN, URL_QUERY = re.compile(r"://[^/\s]*@"), re.compile(r"(://[^?\s]*)\?[^\s'\"]*")
 PLAIN_VALUE = re.compile(r"[\w.+-]+", re.ASCII)
 NEEDLESS_QUOTES = re.compile(r"='(?!(?:true|false|null|inf|nan)')([a-z/][\w./-]*)'$", re.I | re.A)
 PRESET = "experiment"
 Job = dict[str, str]
 
 
-def redact(setting: str) -> str:
-    """`key=value`, without what could be a credential."""
-    key = setting.partition("=")[0]
-    if SECRET_NAME.search(key):
-        return f"{key}=***"
-    return URL_QUERY.sub(r"\1", URL_LOGIN.sub("://", setting))
+def report_command(metric: str | None, filters: Mapping[str, str | None]) -> str:
+    words = ["nestling", "report"]
+    for name, value in {"metric": metric, **filters}.items():
+        if value is not None:
+            # Apart from its option, a value such as `-1` could be read as another.
+            words += [f"--{name}={value}"] if value.startswith("-") else [f"--{name}", value]
+    return shlex.join(words)
 
 
-def commands(results: list[JobResult], everything: list[JobResult]) -> list[str]:
-    """The lines that run `results` again. They are some of the report's jobs, `everything`."""
+def commands(
+    results: list[JobResult], everything: list[JobResult], is_tied: bool = False
+) -> list[str]:
+    """The lines that run `results` again. They are some of the report's jobs, `everything`.
+
+    With `is_tied`, the first leads by being the newest, so it has to run last.
+    """
     jobs, peers = [_settings(each) for each in results], [_settings(each) for each in everything]
-    lines = _grouped([_typed(job, peers) for job in jobs])
+    typed = [_typed(job, peers) for job in jobs]
+    if is_tied:
+        lines = _grouped([job for job in typed if job != typed[0]])
+        lines += ["# The best jobs tie, and the newest wins, so run this last:", _line(typed[0])]
+    else:
+        lines = _grouped(typed)
     if of_presets := [job for job in jobs if PRESET in job]:
         lines.append("# A preset runs all of its jobs. Those in this section had:")
         lines += sorted({f"#   {shlex.join(map('='.join, job.items()))}" for job in of_presets})
@@ -39,7 +50,7 @@ def commands(results: list[JobResult], everything: list[JobResult]) -> list[str]
 def _settings(result: JobResult) -> Job:
     job = dict(redact(NEEDLESS_QUOTES.sub(r"=\1", each)).split("=", 1) for each in result.overrides)
     spec = result.method.dataset
-    if "dataset.filter" in job and names_patients(spec):
+    if "dataset.filter" in job and hides_filter(spec, result.data.account):
         job["dataset.filter"] = HIDDEN_FILTER
     if job.get("dataset") == "file" and not spec.path:  # It was given from Python.
         job |= {"dataset.path": "YOUR_TABLE", "dataset.target": result.data.target}

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from nestling.data.cells.labels import numbered
 from nestling.evaluation.comparison import Comparison, choose_metric, cohorts, compare, ranked
 from nestling.report import words
 from nestling.results import JobResult
@@ -34,6 +35,12 @@ class Section:
         return self.leader.result.optimistic
 
     @property
+    def is_tied(self) -> bool:
+        """Whether the leader leads only by being the newest."""
+        values = [job.result.estimates[self.metric].value for job in self.jobs]
+        return values[0] in values[1:]
+
+    @property
     def featured(self) -> list[Job]:
         """The few jobs that get a curve each: every model's best, or else one model's top jobs."""
         best: dict[str, Job] = {}
@@ -57,14 +64,17 @@ def sections(results: list[JobResult], metric: str | None = None) -> list[Sectio
 def _honest(results: list[JobResult], metric: str | None) -> Section:
     title, prefix = _title(results)
     comparison = compare(results, metric)
-    entries = [replace(each, name=each.name.removeprefix(prefix)) for each in comparison.entries]
+    names = numbered([each.name.removeprefix(prefix) for each in comparison.entries])
+    entries = [replace(e, name=name) for e, name in zip(comparison.entries, names, strict=True)]
     jobs = [Job(entry.name, entry.result) for entry in entries if entry.result]
     return Section(title, comparison.metric, jobs, replace(comparison, entries=entries))
 
 
 def _optimistic(results: list[JobResult], metric: str | None) -> Section:
     (title, prefix), shown = _title(results), choose_metric(results, metric)
-    jobs = [Job(name.removeprefix(prefix), result) for name, result in ranked(results, shown)]
+    order = ranked(results, shown)
+    names = numbered([name.removeprefix(prefix) for name, _ in order])
+    jobs = [Job(name, result) for name, (_, result) in zip(names, order, strict=True)]
     return Section(title, shown, jobs, None)
 
 
@@ -79,7 +89,7 @@ def _title(results: list[JobResult]) -> tuple[str, str]:
 def _told_apart(found: list[Section]) -> list[Section]:
     """Sections of one title get whichever facts differ between them."""
     facts = [_facts(section.leader.result) for section in found]
-    titled, seen = [], Counter[str]()
+    titles, seen = [], Counter[str]()
     for section, own in zip(found, facts, strict=True):
         namesakes = [f for s, f in zip(found, facts, strict=True) if s.title == section.title]
         differing = [fact for i, fact in enumerate(own) if any(f[i] != fact for f in namesakes)]
@@ -87,8 +97,8 @@ def _told_apart(found: list[Section]) -> list[Section]:
         seen[title] += 1
         if seen[title] > 1:
             title += f", data {section.leader.result.data.digest[:8]}"
-        titled.append(replace(section, title=title))
-    return titled
+        titles.append(title)
+    return [replace(s, title=title) for s, title in zip(found, numbered(titles), strict=True)]
 
 
 def _facts(result: JobResult) -> list[str]:

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
+from nestling.data.cells.labels import labels, width
 from nestling.report import page
 
 WIDTH = 7.2
@@ -57,12 +58,6 @@ def canvas(height: float, rows: int = 1, columns: int = 1, **options: Any) -> tu
     return figure, list(figure.subplots(rows, columns, squeeze=False, **options).flat)
 
 
-def short(text: str, most: int = 44) -> str:
-    """Long names tend to differ at their ends, so the middle goes."""
-    tail = (most - 1) // 2
-    return text if len(text) <= most else f"{text[: most - 1 - tail]}…{text[-tail:]}"
-
-
 def name_rows(axes: Axes, names: list[str], notes: list[str] | None = None) -> None:
     """Rows from the top down, each with a name on its left and perhaps a note on its right."""
     axes.set(yticks=[], ylim=(len(names) - 0.4, -0.6))
@@ -70,8 +65,9 @@ def name_rows(axes: Axes, names: list[str], notes: list[str] | None = None) -> N
     axes.grid(axis="x")
     # Plain text costs a fraction of a tick, which also draws marks and a grid line.
     beside: dict[str, Any] = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points"}
+    short = labels(names, 44)
     for row, name in enumerate(names):
-        axes.annotate(short(name), (0, row), (-5, 0), ha="right", va="center", **beside)
+        axes.annotate(short[name], (0, row), (-5, 0), ha="right", va="center", **beside)
     for row, note in enumerate(notes or []):
         axes.annotate(note, (1, row), (8, 0), va="center", **beside)
 
@@ -90,8 +86,8 @@ def legend_below(axes: Axes) -> None:
 def legend_under(figure: Figure, *panels: Axes) -> None:
     """One legend for all the panels."""
     lines = {label: line for axes in panels for line, label in zip(*labelled(axes), strict=True)}
-    width = [len(label) + 9 for label in lines]
-    fitting = len(lines) if sum(width) <= 115 else max(1, 115 // max(width))
+    widths = [width(label) + 9 for label in lines]
+    fitting = len(lines) if sum(widths) <= 115 else max(1, 115 // max(widths))
     columns = math.ceil(len(lines) / math.ceil(len(lines) / fitting))
     figure.legend(lines.values(), lines, loc="outside lower center", ncols=columns)
 

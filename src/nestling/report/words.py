@@ -6,6 +6,7 @@ from nestling.data.wording import count
 from nestling.results import Estimate, JobResult
 from nestling.settings import Method, Range
 
+MOST_NAMED = 40
 METRICS = {
     "roc_auc": "AUC",
     "average_precision": "average precision",
@@ -52,6 +53,10 @@ def spoken(target: str | None) -> str:
     return CLASSES.get(name, name)
 
 
+def is_known(target: str | None) -> bool:
+    return str(target).rpartition(".")[2] in CLASSES
+
+
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
@@ -59,6 +64,15 @@ def capital(text: str) -> str:
 def series(items: Iterable[str], word: str = "and") -> str:
     *most, last = items
     return f"{', '.join(most)} {word} {last}" if most else last
+
+
+def some(items: Iterable[str], most: int = MOST_NAMED) -> str:
+    texts = list(items)
+    return series(texts if len(texts) <= most else [*texts[:most], f"{len(texts) - most:,} more"])
+
+
+def names(items: Iterable[str], most: int = MOST_NAMED) -> str:
+    return some((f"“{item}”" for item in items), most)
 
 
 def number(value: object, digits: int = 3) -> str:
@@ -85,7 +99,10 @@ def parameter(name: str) -> str:
 def span(each: Range, if_log: str = " on a log scale") -> str:
     if each.choices is not None:
         return series(map(str, each.choices), "or")
-    return f"{number(each.low, 4)} to {number(each.high, 4)}" + if_log * each.log
+    text = f"{number(each.low, 4)} to {number(each.high, 4)}"
+    if each.step:
+        return f"{text} in steps of {each.step:g}"
+    return text + if_log if each.log else text
 
 
 def is_tuned(result: JobResult) -> bool:
@@ -94,6 +111,10 @@ def is_tuned(result: JobResult) -> bool:
 
 def is_holdout(method: Method) -> bool:
     return method.protocol.endswith("holdout")
+
+
+def tunes_on_test(method: Method) -> bool:
+    return method.protocol.startswith("tune_on")
 
 
 def study_noun(method: Method) -> str:
@@ -105,15 +126,18 @@ def study_noun(method: Method) -> str:
 
 def size(result: JobResult) -> str:
     rows, patients = result.data.n_rows, result.data.n_patients
+    if patients is None and result.data.account:
+        patients = result.data.account.n_split_patients
     return count(rows, "row") + (f" from {count(patients, 'patient')}" if patients else "")
 
 
 def design(method: Method) -> str:
     cv = method.cv
     if is_holdout(method):
-        return f"{count(cv.repeats, 'holdout split')} with {cv.test_size:.0%} for testing"
-    return k_fold(cv.outer, cv.repeats, "nested " * (method.protocol == "nested"))
+        return f"{count(cv.repeats, 'holdout split')} with {100 * cv.test_size:.3g}% for testing"
+    return k_fold(cv.outer, cv.repeats, "nested " if method.protocol == "nested" else "")
 
 
 def k_fold(k: int, repeats: int, kind: str = "") -> str:
-    return f"{repeats} repeats of " * (repeats > 1) + f"{kind}{k}-fold cross-validation"
+    once = f"{kind}{k}-fold cross-validation"
+    return f"{repeats} repeats of {once}" if repeats > 1 else once

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator
 import pandas as pd
 from matplotlib.figure import Figure
 
+from nestling.data.cells.labels import labels
 from nestling.evaluation.plan import FINAL
 from nestling.report import words
 from nestling.report.blocks import Block, Plot
 from nestling.report.section import Job, Section
-from nestling.report.style import COLOURS, canvas, legend_under, line_style, plain_log_ticks, short
+from nestling.report.style import COLOURS, canvas, legend_under, line_style, plain_log_ticks
 from nestling.results import JobResult
 from nestling.settings import direction
 
@@ -38,22 +39,22 @@ def population_mean(result: JobResult) -> pd.Series:
 
 def convergence(section: Section) -> Iterator[Block]:
     tuned = [job for job in section.jobs if words.is_tuned(job.result)]
-    panels, labels = _panels(tuned)
+    panels, legend = _panels(tuned)
     method = section.leader.result.method
-    rows = "the test rows" if method.protocol.startswith("tune_on") else "the inner folds"
-    averaged = f", averaged over {words.study_noun(method)}s"
-    averaged *= len(section.leader.result.studies) > 1
+    rows = "the test rows" if words.tunes_on_test(method) else "the inner folds"
+    several = len(section.leader.result.studies) > 1
+    averaged = f", averaged over {words.study_noun(method)}s" if several else ""
     penalised = any(job.result.method.select.penalty for job in tuned)
-    remarks = " Scores include any penalty on the number of features." * penalised
+    remarks = " Scores include any penalty on the number of features." if penalised else ""
     if left_out := len(tuned) - sum(len(jobs) for _, jobs in panels):
         remarks += f" To fit the page, {left_out} of the {len(tuned)} tuned jobs are left out."
-    if figure := _draw(panels, labels, best_so_far, "Best"):
+    if figure := _draw(panels, legend, best_so_far, "Best"):
         for axes in figure.axes:
             axes.set(xscale="log", xlabel="Trial (log scale)")
             plain_log_ticks(axes.xaxis, steps=(1, 3))
         caption = f"The best score so far on {rows}{averaged}. These scores chose the model, so "
         yield Plot("convergence", figure, f"{caption}they flatter it.{remarks}")
-    if figure := _draw(panels, labels, population_mean, "Mean"):
+    if figure := _draw(panels, legend, population_mean, "Mean"):
         for axes in figure.axes:
             axes.set_xlabel("Generation")
             axes.locator_params("x", integer=True, nbins=6)
@@ -61,8 +62,8 @@ def convergence(section: Section) -> Iterator[Block]:
             f"The population's mean fitness: the mean score on {rows} of the points that each "
             f"generation tried{averaged}."
         )
-        stopped = any(job.result.method.patience for job in tuned)
-        remarks += " Late generations hold only the searches that had not stopped." * stopped
+        if any(job.result.method.patience for job in tuned):
+            remarks += " Late generations hold only the searches that had not stopped."
         yield Plot("population", figure, caption + remarks)
 
 
@@ -92,7 +93,7 @@ def _panels(jobs: list[Job]) -> tuple[list[Panel], list[str]]:
 
 
 def _draw(
-    panels: list[Panel], labels: list[str], curve: Callable[[JobResult], pd.Series], statistic: str
+    panels: list[Panel], legend: list[str], curve: Callable[[JobResult], pd.Series], statistic: str
 ) -> Figure | None:
     drawn = []
     for title, jobs in panels:
@@ -104,10 +105,11 @@ def _draw(
     rows = math.ceil(len(drawn) / 3)
     columns = math.ceil(len(drawn) / rows)
     figure, grid = canvas(0.55 + 1.9 * rows, rows, columns)
+    short, titles = labels(legend, 44), labels((each[0] for each in drawn), 90 // columns)
     for axes, (title, lines, metric) in zip(grid, drawn, strict=False):
         for label, line in lines.items():
-            axes.plot(line.index, line, label=short(label), **line_style(labels.index(label)))
-        axes.set(title=short(title, 90 // columns), ylabel=f"{statistic} {words.METRICS[metric]}")
+            axes.plot(line.index, line, label=short[label], **line_style(legend.index(label)))
+        axes.set(title=titles[title], ylabel=f"{statistic} {words.METRICS[metric]}")
         axes.locator_params("y", nbins=5)
     for axes in grid[len(drawn) :]:
         axes.remove()

@@ -8,12 +8,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 
+from nestling.data.cells.labels import labels
 from nestling.data.wording import count, listing
 from nestling.evaluation.importance import MAX_FEATURES, Importance
 from nestling.report import words
 from nestling.report.blocks import Block, Plot, Table
 from nestling.report.section import Job, Section
-from nestling.report.style import BLUE, FAINT, GREY, canvas, name_rows, short
+from nestling.report.style import BLUE, FAINT, GREY, canvas, name_rows
+from nestling.results import JobResult
 
 MOST_PLOTTED = 15
 MOST_LISTED = 30
@@ -103,7 +105,14 @@ def importance(section: Section, found: Importance | str) -> Iterator[Block]:
     total = result.predictions.split.max() + 1
     folds = f"each {noun}" if total > 1 else f"the {noun}"
     if n_folds < total:
-        folds = f"the first {f'{n_folds} ' * (n_folds > 1)}of {total} {noun}s"
+        first = f"first {n_folds}" if n_folds > 1 else "first"
+        folds = f"the {first} of {total} {noun}s"
+    remarks = {
+        f" Bars are means, and dots are {noun}s.": n_folds > 1,
+        f" Only the {MAX_FEATURES} features with the highest F statistic on the training rows "
+        "were shuffled; the rest count as 0.": found.is_screened,
+        " A feature that was not selected counts as 0.": result.selection is not None,
+    }
     yield Plot(
         "importance",
         figure,
@@ -112,13 +121,7 @@ def importance(section: Section, found: Importance | str) -> Iterator[Block]:
         f"was shuffled {count(found.n_shuffles, 'time')} among the test rows"
         + (f" (a stratified sample of about {found.n_sampled:,})" if found.n_sampled else "")
         + "."
-        + f" Bars are means, and dots are {noun}s." * (n_folds > 1)
-        + (
-            f" Only the {MAX_FEATURES} features with the highest F statistic on the training rows "
-            "were shuffled; the rest count as 0."
-        )
-        * found.is_screened
-        + " A feature that was not selected counts as 0." * bool(result.selection)
+        + "".join(remark for remark, applies in remarks.items() if applies)
         + " Correlated features cover for each other, and importance is not cause.",
     )
     decimals = _decimals(means)
@@ -143,31 +146,45 @@ def weights(section: Section) -> Iterator[Block]:
     data, found = job.result.data, job.result.weights or {}
     names = sorted(found, key=lambda name: -max(map(abs, found[name])))[:MOST_LISTED]
     values = np.array([found[name] for name in names])
-    is_range = np.isin(names, data.categorical)
-    labels = [name + " (category)" * (name in data.categorical) for name in names]
+    contrasts = job.result.contrasts
+    is_size = np.array([name in data.categorical and name not in contrasts for name in names])
+    rows = [_weight_name(job.result, name) for name in names]
     classes = data.classes if len(data.classes) > 2 else data.classes[1:]
     if len(classes) == 1:
         top = slice(MOST_PLOTTED)
-        figure, (axes,) = canvas(0.55 + 0.18 * len(labels[top]))
-        _draw_bars(axes, labels[top], values[top, 0], np.where(is_range[top], FAINT, BLUE))
-        axes.set_xlabel(f"Weight towards “{short(classes[0])}”")
-        caption = f"The weights of {job.name}.{_top(len(labels[top]), len(found), 'largest')}"
-        unsigned = " A grey bar is a size with no direction." * bool(is_range[top].any())
-        yield Plot("weights", figure, caption + unsigned)
-    decimals = _decimals(values)
-    yield Table(
+        figure, (axes,) = canvas(0.55 + 0.18 * len(rows[top]))
+        _draw_bars(axes, rows[top], values[top, 0], np.where(is_size[top], FAINT, BLUE))
+        axes.set_xlabel(f"Weight towards “{labels(data.classes, 44)[classes[0]]}”")
+        caption = f"The weights of {job.name}.{_top(len(rows[top]), len(found), 'largest')}"
+        if is_size[top].any():
+            caption += " A grey bar is a size with no direction."
+        yield Plot("weights", figure, caption)
+    caption = (
         f"The weights of {job.name}, fitted on all rows, per standard deviation of each feature "
         "and before calibration. A penalty shrinks them, so they are not effect sizes."
-        + " A category's is a size with no sign: with over two levels, the range of their weights."
-        * bool(is_range.any())
-        + _top(len(names), len(found), "largest"),
+    )
+    if is_size.any():
+        caption += (
+            " A feature marked (category) has a size with no sign: with over two levels, the range "
+            "of their weights."
+        )
+    decimals = _decimals(values)
+    yield Table(
+        caption + _top(len(names), len(found), "largest"),
         ["Feature", *(f"Towards “{label}”" for label in classes)],
         [
-            [label, *(f"{value:{'' if unsigned else '+'}.{decimals}f}" for value in row)]
-            for label, row, unsigned in zip(labels, values, is_range, strict=True)
+            [name, *(f"{v:.{decimals}f}" if unsigned else words.signed(v, decimals) for v in row)]
+            for name, row, unsigned in zip(rows, values, is_size, strict=True)
         ],
         kind="dense" if len(classes) > 6 else "numbers",
     )
+
+
+def _weight_name(result: JobResult, feature: str) -> str:
+    if feature in result.contrasts:
+        reference, level = result.contrasts[feature]
+        return f"{feature} ({level} vs {reference})"
+    return f"{feature} (category)" if feature in result.data.categorical else feature
 
 
 def _draw_bars(axes: Axes, names: list[str], values: np.ndarray, colours: Any = BLUE) -> None:

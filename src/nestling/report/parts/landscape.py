@@ -52,11 +52,11 @@ def landscape(section: Section) -> Iterator[Block]:
         figure,
         f"{words.capital(words.METRICS[method.metric])} in tuning over C and gamma, from "
         f"{len(trials):,} trials of {name}"
-        + f" with the {kernel} kernel" * bool(kernel)
+        + (f" with the {kernel} kernel" if kernel else "")
         + ". A cell is the mean of its trials"
-        + ", whatever their other parameters" * bool(others)
+        + (", whatever their other parameters" if others else "")
         + ". The worst quarter of the cells share one colour."
-        + " White cells have no scored trial." * bool(np.isnan(means).any()),
+        + (" White cells have no scored trial." if np.isnan(means).any() else ""),
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from nestling.data.cells.labels import labels
 from nestling.evaluation.comparison import LEVEL, Comparison
 from nestling.report import words
 from nestling.report.answer import verdict
@@ -18,7 +19,6 @@ from nestling.report.style import (
     canvas,
     legend_under,
     name_rows,
-    short,
 )
 from nestling.results import YARDSTICKS, Estimate
 from nestling.settings import LOWER_IS_BETTER
@@ -89,8 +89,7 @@ def _forest(section: Section) -> Plot:
         f"{words.capital(metric)} with its 95% interval, from "
         f"{words.design(section.leader.result.method)}. A job is one model with one way of tuning "
         "it. The yardsticks were scored on the same splits."
-        + f" The last {left_out} jobs are only in the tables."
-        * (left_out > 0),
+        + (f" The last {left_out} jobs are only in the tables." if left_out > 0 else ""),
     )
 
 
@@ -119,6 +118,7 @@ def _spread(section: Section) -> Iterator[Block]:
     }
     values = np.unique(np.round([scores[job.name] for job in featured], 9))
     figure, panels = canvas(2.1, 1, len(featured), sharex=True, sharey=True)
+    titles = labels((job.name for job in featured), 100 // len(panels))
     for axes, (name, _) in zip(panels, featured, strict=True):
         colour = RED if section.optimistic else BLUE
         if 1 < len(values) <= 25:
@@ -127,7 +127,7 @@ def _spread(section: Section) -> Iterator[Block]:
         else:
             edges = np.histogram_bin_edges(values, 15).tolist()
             axes.hist(scores[name], edges, color=colour, edgecolor="white")
-        axes.set(title=short(name, 100 // len(panels)), xlabel=words.capital(metric))
+        axes.set(title=titles[name], xlabel=words.capital(metric))
         axes.locator_params("y", integer=True)
     panels[0].set(ylabel="Splits", ylim=(0, None))
     n_splits = len(section.leader.result.studies)

@@ -27,8 +27,8 @@ def metrics(section: Section) -> Iterator[Block]:
     picked = " They are not corrected for this job having been picked."
     yield Table(
         f"All metrics of {name} and the yardsticks, with 95% intervals."
-        + picked * (len(section.jobs) > 1)
-        + macro * bool(result.per_class),
+        + (picked if len(section.jobs) > 1 else "")
+        + (macro if result.per_class else ""),
         ["Metric", name, *YARDSTICKS.values()],
         [
             [words.capital(label), *(str(column[key]) for column in columns)]

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.axes import Axes
 
+from nestling.data.cells.labels import labels
 from nestling.evaluation.metrics import measure_predictions
 from nestling.report import curves, words
 from nestling.report.blocks import Block, Plot
-from nestling.report.pictures import Series, class_series, draw_confusion, draw_roc
+from nestling.report.pictures import Series, class_series, draw_confusion, draw_roc, legend_names
 from nestling.report.section import Section
 from nestling.report.style import (
     FAINT,
@@ -17,7 +18,6 @@ from nestling.report.style import (
     legend_below,
     legend_under,
     line_style,
-    short,
 )
 from nestling.results import YARDSTICKS, Predictions
 
@@ -59,8 +59,9 @@ def _contenders(section: Section) -> list[Series]:
 def _discrimination(series: list[Series], subject: str) -> Plot:
     figure, (roc, recall) = canvas(3.3 + 0.16 * len(series), 1, 2)
     draw_roc(roc, series)
+    short = legend_names(series)
     for name, predictions, estimates, style in series:
-        label = f"{short(name, 28)}: AP {estimates['average_precision'].value:.3f}"
+        label = f"{short[name]}: AP {estimates['average_precision'].value:.3f}"
         recall.plot(*curves.mean_precision_recall(predictions), label=label, **style)
         colour = style["color"] if subject else FAINT
         recall.axhline(predictions.label.mean(), color=colour, linestyle=":", linewidth=0.8)
@@ -82,9 +83,10 @@ def _confusion(section: Section, series: list[Series]) -> Plot:
     classes = result.data.classes
     height = 2.3 if len(classes) == 2 else 3.3 if len(classes) <= 6 else 6.0
     figure, panels = canvas(height, 1, len(series))
+    titles = labels((each.name for each in series), 84 // len(series))
     for axes, each in zip(panels, series, strict=True):
         draw_confusion(axes, measure_predictions(each.predictions)[1].tolist(), classes)
-        axes.set_title(short(each.name, 84 // len(series)))
+        axes.set_title(titles[each.name])
     for axes in panels[1:]:
         axes.set(ylabel="", yticks=[])
     unit = "split" if words.is_holdout(result.method) else "repeat"
@@ -93,7 +95,7 @@ def _confusion(section: Section, series: list[Series]) -> Plot:
         "confusion",
         figure,
         "Confusion matrices on the test rows, shaded by the share of each true class."
-        + mean * (result.method.cv.repeats > 1),
+        + (mean if result.method.cv.repeats > 1 else ""),
     )
 
 
@@ -131,9 +133,10 @@ def _draw_net_benefit(axes: Axes, series: list[Series], per_class: bool) -> None
     # With rare events, nearly all of the axis would lie past every prediction.
     highest = max(np.quantile(each.predictions.probabilities[:, 1], 0.99) for each in series)
     thresholds = np.linspace(0, min(0.95, 1.2 * highest), 120)
+    short = legend_names(series)
     for each in series:
         benefit = curves.net_benefit(each.predictions, thresholds)
-        axes.plot(thresholds, benefit, label=short(each.name, 28), **each.style)
+        axes.plot(thresholds, benefit, label=short[each.name], **each.style)
     for each in series if per_class else series[:1]:
         benefit = curves.net_benefit_of_all(each.predictions, thresholds)
         axes.plot(thresholds, benefit, color=FAINT, linewidth=1, label="act on all", zorder=1)

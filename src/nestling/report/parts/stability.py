@@ -6,8 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.axes import Axes
 
+from nestling.data.cells.labels import labels
 from nestling.report import words
 from nestling.report.blocks import Block, Plot, Table
+from nestling.report.searched import ranges
 from nestling.report.section import Job, Section
 from nestling.report.style import (
     BLUE,
@@ -18,7 +20,6 @@ from nestling.report.style import (
     legend_under,
     name_rows,
     plain_log_ticks,
-    short,
 )
 from nestling.results import JobResult, StudySummary
 from nestling.settings import Range
@@ -33,7 +34,7 @@ def inner_against_outer(section: Section) -> Iterator[Block]:
     if not jobs:
         yield "Nothing was tuned."
         return
-    if method.protocol.startswith("tune_on"):
+    if words.tunes_on_test(method):
         yield "The rows that chose the parameters also scored them, so there is no inner score."
         return
     noun = words.study_noun(method)
@@ -56,10 +57,11 @@ def inner_against_outer(section: Section) -> Iterator[Block]:
     name_rows(axes, [job.name for job in jobs], [words.signed(gap) for gap in inner - outer])
     axes.set_xlabel(words.capital(words.METRICS[metric]))
     legend_under(figure, axes)
+    means = f", as means over {noun}s" if folds.shape[1] > 1 else ""
     yield Plot(
         "inner_outer",
         figure,
-        f"Inner against outer scores{f', as means over {noun}s' * (folds.shape[1] > 1)}, with "
+        f"Inner against outer scores{means}, with "
         "inner minus outer on the right. An inner score is flattered by being the best of many, "
         "though its model saw fewer rows. Only outer scores are reported as results.",
     )
@@ -89,18 +91,6 @@ def hyperparameters(section: Section) -> Iterator[Block]:
         ],
         kind="words",
     )
-
-
-def ranges(result: JobResult) -> dict[str, Range]:
-    """The ranges that some study drew from. This needs no import of the model's class."""
-    found = {}
-    for key in dict.fromkeys(k for s in [result.final, *result.studies] for k in s.params):
-        step, _, name = key.partition(".")
-        if each := getattr(result.method.space, step).get(name):
-            found[key] = each
-        elif key == "select.k" and result.method.select.k is None:
-            found[key] = Range(low=1, high=len(result.data.features))
-    return found
 
 
 def _values(studies: list[StudySummary], key: str) -> list:
@@ -145,7 +135,7 @@ def _draw_parameter(axes: Axes, result: JobResult, key: str, each: Range, noun: 
             texts.index(str(value)) + step for value, step in zip(values, beside, strict=True)
         ]
         final = [texts.index(str(value)) for value in final]
-        axes.set_xticks(range(len(texts)), [short(text, 90 // len(texts) + 3) for text in texts])
+        axes.set_xticks(range(len(texts)), list(labels(texts, 90 // len(texts) + 6).values()))
         axes.set_xlim(-0.5, len(texts) - 0.5)
     else:
         axes.update_datalim(np.array([(each.low, 0), (each.high, 0)]))

@@ -1,0 +1,229 @@
+"""The methods' sentences on the model: its steps, its search and its decision rule."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from nestling.data.wording import count
+from nestling.report import words
+from nestling.report.disclosure import redact
+from nestling.report.searched import ranges, varied
+from nestling.report.section import Section
+from nestling.results import JobResult, StudySummary
+from nestling.settings import MASK, Range
+
+CLASS_WEIGHT = "model.class_weight"
+WEIGHTINGS = {
+    "None": "not weighted",
+    "balanced": "weighted inversely to their frequency",
+    "balanced_subsample": "weighted inversely to their frequency in each bootstrap sample",
+}
+RULES = {
+    "youden": "The decision threshold maximised sensitivity plus specificity on those predictions.",
+    "fixed": "The decision threshold was fixed at a probability of {value:g}.",
+    "sensitivity": "The decision threshold was the highest that gave a sensitivity of at least "
+    "{value:g} on those predictions.",
+    "specificity": "The decision threshold gave the best sensitivity at a specificity of at least "
+    "{value:g} on those predictions.",
+    "cost": "The decision threshold minimised the cost on those predictions, with a missed event "
+    "costing {value:g} times a false alarm.",
+    "model": "The classifier's own decision was kept, with no tuned threshold.",
+}
+MANY_CLASSES = "The predicted class had the largest probability relative to its prevalence."
+
+
+def model(section: Section) -> Iterator[str]:
+    result = section.leader.result
+    yield from _candidates(section)
+    for part in (_resampling, _selection, _reduction, _weighting, _lowered, _search, _decision):
+        yield from part(result)
+    yield from _final_model(result)
+
+
+def _candidates(section: Section) -> Iterator[str]:
+    results = [job.result for job in section.jobs]
+    best = _step(results[0], "model", "class_weight")
+    if len(results) == 1:
+        yield f"The classifier was {best}."
+        return
+    models = sorted({words.spoken(result.method.model.target) for result in results})
+    samplers = [words.spoken(r.method.sampler.target) for r in results if words.is_tuned(r)]
+    text = f"We compared {len(results)} configurations of {words.series(models)}"
+    if samplers:
+        share = "" if len(samplers) == len(results) else f"{len(samplers)} of them "
+        text += f", {share}tuned by {words.series(sorted(set(samplers)), 'or')}"
+    yield f"{text}."
+    tie = " (the newest of those that tied)" if section.is_tied else ""
+    yield f"The best by {words.METRICS[section.metric]}{tie}, described here, was {best}."
+
+
+def _fixed(result: JobResult, step: str) -> dict[str, Any]:
+    """A step's arguments that every trial shared. A range wins over a configured value."""
+    fixed = dict(getattr(result.method, step).params)
+    for key, each in ranges(result).items():
+        owner, _, name = key.partition(".")
+        if owner == step:
+            fixed.pop(name, None)
+            if key not in varied(result):
+                fixed[name] = each.choices[0] if each.choices else each.low
+    return fixed
+
+
+def _step(result: JobResult, step: str, said_elsewhere: str = "") -> str:
+    given = {name: value for name, value in _fixed(result, step).items() if name != said_elsewhere}
+    return _with_arguments(getattr(result.method, step).target, given)
+
+
+def _with_arguments(target: str | None, arguments: dict[str, Any]) -> str:
+    given = ", ".join(redact(f"{name}={value}") for name, value in arguments.items())
+    return f"{words.spoken(target)} ({given})" if given else words.spoken(target)
+
+
+def _resampling(result: JobResult) -> Iterator[str]:
+    if result.method.resample.target:
+        yield f"Training rows were resampled by {_step(result, 'resample')}; test rows never were."
+
+
+def _selection(result: JobResult) -> Iterator[str]:
+    select, is_searched = result.method.select, "select.k" in ranges(result)
+    if select.method == "wrapper":
+        yield "The search chose a subset of the features."
+    if select.method == "kbest":
+        k = "k" if is_searched else len(result.final.features)
+        kept = "feature" if k == 1 else f"{k} features"
+        yield f"We kept the {kept} with the highest F statistic on the training rows."
+    # A fixed number of features costs every trial the same.
+    if select.penalty and (select.method == "wrapper" or is_searched):
+        yield f"Tuning charged {select.penalty:g} times the share of features kept."
+
+
+def _reduction(result: JobResult) -> Iterator[str]:
+    if not result.method.reduce.target:
+        return
+    size = _fixed(result, "reduce").get("n_components")
+    reducer, amount = _step(result, "reduce", "n_components"), ""
+    if "reduce.n_components" in varied(result):
+        amount = ", keeping as many components as the search chose"
+    elif size == "mle":
+        amount = ", keeping as many components as Minka's maximum-likelihood estimate gave"
+    elif isinstance(size, int):
+        amount = f", keeping {count(size, 'component')}"
+    elif isinstance(size, float):
+        amount = f", keeping {100 * size:g}% of the variance"
+    else:
+        reducer = _step(result, "reduce")
+    yield f"Features were transformed by {reducer}, fitted on training rows{amount}."
+
+
+def _weighting(result: JobResult) -> Iterator[str]:
+    method = result.method
+    configured = method.model.params.get("class_weight")
+
+    def weighting(study: StudySummary) -> str:
+        weight = study.params.get(CLASS_WEIGHT, configured)
+        text = WEIGHTINGS.get(str(weight), f"weighted as {weight}")
+        return f"{text} after resampling" if weight and method.resample.target else text
+
+    if CLASS_WEIGHT in ranges(result):
+        uses, noun = Counter(map(weighting, result.studies)), words.study_noun(method)
+        chosen = words.series(f"{text} in {count(n, noun)}" for text, n in uses.most_common())
+        yield f"Classes were {chosen}. In the final model they were {weighting(result.final)}."
+    # A class that we do not know may weight by default, or by another argument.
+    elif configured or words.is_known(method.model.target):
+        yield f"Classes were {weighting(result.final)}."
+
+
+def _lowered(result: JobResult) -> Iterator[str]:
+    """A study lists a fixed count among its parameters only if it had to lower it."""
+    studies, searched = [*result.studies, result.final], ranges(result)
+    for key in dict.fromkeys(key for study in studies for key in study.params):
+        if key in (MASK, "select.k"):
+            continue
+        least = [study.params[key] for study in studies if key in study.params]
+        if key not in searched:
+            yield (
+                f"Where the training rows allowed no more, {words.parameter(key)} was lowered, "
+                f"to {min(least)} at the least."
+            )
+        if key == "resample.k_neighbors" and 0 in least:
+            yield "Where a class had a lone training row, random over-sampling was used instead."
+
+
+def _search(result: JobResult) -> Iterator[str]:
+    method, searched = result.method, varied(result)
+    spans = [_span(key, each, searched) for key, each in searched.items()]
+    if method.select.method == "wrapper":
+        spans.append("the feature subset")
+    if not spans:
+        yield "No hyperparameter was tuned."
+        return
+    given = {name: value for name, value in method.sampler.params.items() if value is not None}
+    sampler, noun = _with_arguments(method.sampler.target, given), words.study_noun(method)
+    if not words.is_tuned(result):
+        yield (
+            f"Nothing was tuned: each {noun} took the one point that {sampler} proposed for "
+            f"{words.series(spans)}."
+        )
+        return
+    trials = {study.n_trials for study in result.studies}
+    budget = count(max(trials), "trial")
+    if len(trials) > 1:
+        budget = f"{min(trials):,} to {budget}"
+    if method.patience:
+        budget += f" (stopping after {method.patience} with no gain)"
+    rows = f"in {_inner_folds(result)} of the training rows"
+    if words.tunes_on_test(method):
+        rows = "on the test rows themselves, which makes the estimates optimistic"
+    yield (
+        f"In each {noun}, {sampler} tuned {words.series(spans)} over {budget}, for the best "
+        f"{words.METRICS[method.metric]} {rows}."
+    )
+    if method.trial_timeout:
+        yield f"A trial counted as failed after {method.trial_timeout:g} s."
+    studies = [*result.studies, result.final]
+    if failed := sum(study.n_failed for study in studies):
+        yield f"Of {sum(study.n_trials for study in studies):,} trials in all, {failed:,} failed."
+
+
+def _span(key: str, each: Range, searched: dict[str, Range]) -> str:
+    conditions = [
+        f", when {name} was {words.series(map(str, v if isinstance(v, list) else [v]), 'or')}"
+        for name, v in each.when.items()
+        if f"{key.partition('.')[0]}.{name}" in searched
+    ]
+    return f"{words.parameter(key)} ({words.span(each)}{''.join(conditions)})"
+
+
+def _inner_folds(result: JobResult) -> str:
+    cv = result.method.cv
+    return words.k_fold(cv.inner, cv.inner_repeats_for(result.data.n_rows))
+
+
+def _decision(result: JobResult) -> Iterator[str]:
+    method, many = result.method, len(result.data.classes) > 2
+    source = f"out-of-fold predictions from {_inner_folds(result)} of the training rows"
+    if words.tunes_on_test(method):
+        source = "predictions for the test rows, which flatters the estimates"
+    scaling = "softmax" if many else "Platt"
+    yield f"Scores were turned into probabilities by {scaling} scaling on {source}."
+    if many and method.threshold.rule != "model":
+        yield MANY_CLASSES
+    else:
+        yield RULES[method.threshold.rule].format(value=method.threshold.value)
+
+
+def _final_model(result: JobResult) -> Iterator[str]:
+    final = result.final
+    verb = "tuned and calibrated" if words.is_tuned(result) else "calibrated"
+    yield f"The final model was {verb} in {_inner_folds(result)} of all rows, and fitted on them."
+    chosen = [
+        redact(f"{words.parameter(key)}={words.number(final.params[key])}")
+        for key in varied(result)
+        if key in final.params
+    ]
+    if chosen:
+        yield f"It had {words.series(chosen)}."
+    if result.selection:
+        yield f"It used {count(len(final.features), 'feature')}: {words.names(final.features)}."
+    if final.threshold is not None and result.method.threshold.rule != "fixed":
+        yield f"Its threshold was a probability of {final.threshold:.3g}."

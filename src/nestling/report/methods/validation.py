@@ -1,0 +1,115 @@
+"""The methods' sentences on the splits, the statistics and the software."""
+
+from collections.abc import Iterator
+
+from nestling.data.wording import count
+from nestling.report import words
+from nestling.report.section import Section
+from nestling.results import JobResult
+
+PACKAGES = {"nestling": "Nestling", "scikit-learn": "scikit-learn", "optuna": "Optuna"}
+
+
+def splits(result: JobResult) -> Iterator[str]:
+    method, data = result.method, result.data
+    yield (
+        f"Performance was estimated by {words.design(method)}, stratified by class "
+        f"(seed {method.seed})."
+    )
+    if result.splits_patients:
+        yield (
+            "One patient's rows could fall on both sides of a split, which makes the estimates "
+            "optimistic."
+        )
+    elif data.n_patients is None:
+        yield "Each row was taken to be a different patient."
+    elif data.n_patients < data.n_rows:
+        yield "Each patient's rows were kept on one side of every split."
+    if _joins_copies(result):
+        yield (
+            "Rows that copied each other's features were kept together, which left "
+            f"{count(data.n_blocks or 0, 'block')} of rows to split."
+        )
+
+
+def statistics(section: Section) -> Iterator[str]:
+    result = section.leader.result
+    if result.predictions.split.max() > 0:
+        yield "AUC and average precision are means over test sets; other metrics pool test rows."
+    if len(result.data.classes) > 2:
+        yield "A metric of one class against the rest is averaged over the classes."
+    yield from _intervals(result)
+    yield from _comparisons(section)
+    yield from _permutations(section)
+    yield _software(result)
+
+
+def _joins_copies(result: JobResult) -> bool:
+    data = result.data
+    return data.n_blocks is not None and data.n_blocks < (data.n_patients or data.n_rows)
+
+
+def _units(result: JobResult) -> str:
+    """What the intervals and the permutations take to be independent."""
+    if _joins_copies(result):
+        return "those blocks"
+    return "whole patients" if _has_repeats(result) else "rows"
+
+
+def _has_repeats(result: JobResult) -> bool:
+    return (result.data.n_patients or result.data.n_rows) < result.data.n_rows
+
+
+def _intervals(result: JobResult) -> Iterator[str]:
+    if _has_repeats(result):
+        yield "Metrics count rows, so a patient with more rows weighs more."
+    yield (
+        f"The 95% intervals are Wilson-type score intervals on a variance over {_units(result)} "
+        "(the infinitesimal jackknife), widened to allow for the choice of training rows."
+    )
+    if result.splits_patients:
+        yield "They take one patient's rows to be independent, and so may be too narrow."
+    yield (
+        "The intervals of metrics that depend on the decision rule also allow for the final "
+        "model's rule differing from those that were tested."
+    )
+
+
+def _comparisons(section: Section) -> Iterator[str]:
+    yield (
+        "Untuned logistic regression and always predicting the commonest class served as "
+        "yardsticks."
+    )
+    if section.comparison is None:
+        return
+    if len(section.jobs) == 1:
+        yield "Differences from them on the same splits were tested by paired t tests."
+        return
+    yield (
+        "Differences on the same splits were tested by paired t tests, with Holm's adjustment over "
+        "all pairs of configurations, and for each yardstick over all configurations. The best "
+        "one's estimate was corrected for its selection by a normal approximation to the "
+        "bootstrap bias correction of Tsamardinos et al. (2018)."
+    )
+
+
+def _permutations(section: Section) -> Iterator[str]:
+    result = section.leader.result
+    if test := result.permutations:
+        p = "< 0.001" if test.p_value < 0.001 else f"= {test.p_value:.3f}"
+        caveat = ", not adjusted for picking the best" if len(section.jobs) > 1 else ""
+        yield (
+            f"In a permutation test of its {words.METRICS[result.method.metric]}, the whole "
+            f"procedure was run {count(len(test.null), 'more time')} with the outcome shuffled "
+            f"among {_units(result)} (p {p}{caveat})."
+        )
+    if others := sum(job.result.permutations is not None for job in section.jobs[1:]):
+        yield f"A permutation test was run for {count(others, 'other configuration')}."
+
+
+def _software(result: JobResult) -> str:
+    names = dict(PACKAGES)
+    if str(result.method.resample.target).startswith("imblearn."):
+        names["imbalanced-learn"] = "imbalanced-learn"
+    used = (f"{text} {result.versions[n]}" for n, text in names.items() if n in result.versions)
+    return f"We used {words.series(used)}."
