@@ -63,7 +63,12 @@ def common_levels(
 
 def information_gain(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     forest = RandomForestClassifier(
-        200, criterion="entropy", min_samples_leaf=3, class_weight="balanced", random_state=0
+        200,
+        criterion="entropy",
+        min_samples_leaf=3,
+        class_weight="balanced",
+        random_state=0,
+        n_jobs=-1,
     )
     return forest.fit(X, y).feature_importances_
 

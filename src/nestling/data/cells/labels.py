@@ -70,7 +70,5 @@ def _cut(pieces: list[str], forks: list[int], most: int) -> str:
 
 def _joined(pieces: list[str], kept: set[int]) -> str:
     runs = groupby(range(len(pieces)), kept.__contains__)
-    return "".join(
-        "".join(pieces[place] for place in run).strip(" _") if is_kept else "…"
-        for is_kept, run in runs
-    )
+    text = "".join("".join(pieces[i] for i in run) if is_kept else "…" for is_kept, run in runs)
+    return re.sub("…[ _.]", "…", text)
