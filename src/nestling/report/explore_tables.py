@@ -9,6 +9,8 @@ from sklearn.ensemble import RandomForestClassifier
 from nestling.data.dataset import Dataset
 
 MAX_LEVELS = 12
+THREADED_CELLS = 20_000
+"""On a smaller table, threads cost the forest more than they save."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ def information_gain(X: np.ndarray, y: np.ndarray) -> np.ndarray:
         min_samples_leaf=3,
         class_weight="balanced",
         random_state=0,
-        n_jobs=-1,
+        n_jobs=-1 if X.size >= THREADED_CELLS else 1,
     )
     return forest.fit(X, y).feature_importances_
 
