@@ -69,6 +69,14 @@ def test_a_job_whose_workers_keep_dying_keeps_its_finished_trials(cohort, call, 
     assert [run for run in contents() if run[1].startswith("cohort")][-1] in contents("calm")
 
 
+def test_a_log_range_for_the_neighbours_of_a_lone_event(cohort, call, make_table, stored_runs):
+    make_table(events=0.045).to_csv("cohort.csv", index=False)
+    span = [f"space.resample.k_neighbors.{each}" for each in ("low=1", "high=5", "log=true")]
+    call(*cohort, "model=logreg", "resample=smote", "n_trials=3", *span)
+    assert "0" in {run.data.params["resample.k_neighbors"] for run in stored_runs()["trial"]}
+    assert "on 1 job" in call("report")
+
+
 def test_an_error_in_summing_up_ends_only_its_job(cohort, call, monkeypatch):
     real = job.summarise
     monkeypatch.setattr(job, "summarise", lambda m, *rest: real(m, *rest) if m.seed else 1 / 0)

@@ -126,7 +126,8 @@ def _checks(method: Method, dataset: Dataset, studies: list[StudySummary]) -> It
             continue
         scale = math.log if each.log else float
         span = scale(each.high) - scale(each.low)
-        best = [study.params[name] for study in studies if name in study.params]
+        # A count that a small fold cut down to below its range was not the search's choice.
+        best = [s.params[name] for s in studies if s.params.get(name, -math.inf) >= each.low]
         for side, bound in (("low", each.low), ("high", each.high)):
             near = sum(abs(scale(value) - scale(bound)) <= 0.02 * span for value in best)
             if near > len(studies) / 2:
