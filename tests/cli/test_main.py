@@ -24,7 +24,9 @@ mlflow.pyfunc.load_model("models:/mine@champion").predict(table).to_csv("theirs.
 def test_from_a_file_to_a_served_model(
     folder, make_table, command, call, start, wait_for, port, monkeypatch
 ):
-    make_table().replace("north", "None").to_csv("cohorte, été (1).csv", index=False)
+    make_table().replace({"north": "None", "south": "0389"}).to_csv(
+        "cohorte, été (1).csv", index=False
+    )
     printed = command(
         *TABLE, "model=svm,logreg", "-m", *SMALL, "resample=smote", "select=kbest", "select.k=5"
     )
@@ -35,6 +37,7 @@ def test_from_a_file_to_a_served_model(
     call("register", "mine")
 
     new = make_table(12, seed=5).iloc[:, ::-1].assign(patient_id=[f"{n:03}" for n in range(12)])
+    new["ward"] = new["ward"].replace("south", "0389")
     new.loc[0, "ward"], new.loc[1, "ward"], new["x3"] = "unseen", None, 1
     new.loc[2, "ward"], new.loc[3, "x2"] = "None", 999
     new.to_csv("new.csv", index=False)
@@ -69,6 +72,11 @@ def test_from_a_file_to_a_served_model(
     assert list(pd.DataFrame(served)["probability_ill"]) == expected
     assert served[3]["predicted"] is None and "x2 999 is far outside" in served[3]["note"]
     assert post(pd.DataFrame(records).to_csv(index=False), "text/csv") == served
+    respelt = pd.DataFrame(records).rename(columns={"x0": " X0", "ward": "Ward "})
+    assert post(respelt.to_csv(index=False), "text/csv") == served
+    columns = {name: [each[name] for each in records] for name in records[0]}
+    assert post(json.dumps({"inputs": columns}), "application/json") == served
+    assert post(json.dumps({"instances": records}), "application/json") == served
     with pytest.raises(HTTPError, match="400") as refusal:
         post(new.assign(x0=new["x0"] + 500).to_csv(), "text/csv")
     assert "'x0' runs from" in json.load(refusal.value)["message"]

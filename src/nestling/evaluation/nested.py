@@ -11,7 +11,7 @@ from nestling.data.dataset import Dataset
 from nestling.evaluation.calibration import standardisation
 from nestling.evaluation.metrics import measure_predictions
 from nestling.evaluation.objective import Objective
-from nestling.evaluation.plan import FINAL, StudyPlan
+from nestling.evaluation.plan import FINAL, StudyPlan, why_optimistic
 from nestling.evaluation.splits import Split
 from nestling.predictor.inputs import Input
 from nestling.predictor.model import Fitted, Predictor
@@ -140,6 +140,7 @@ class Study:
             features=dataset.features,
             inputs=inputs,
             decimal=self._method.dataset.decimal,
+            optimistic=why_optimistic(self._method, dataset),
         )
 
     def _predict(self, fits: list[tuple[Fitted, Stage]]) -> Predictions:

@@ -79,6 +79,16 @@ class Predictor(Fitted):
     """The columns of the coded table."""
     inputs: tuple[Input, ...]
     decimal: str | None
+    optimistic: str | None = None
+    """Why the estimates of its job are too good, if they are."""
+
+    @property
+    def caution(self) -> str | None:
+        """What to tell whoever uses the model."""
+        return self.optimistic and (
+            f"OPTIMISTIC model: its job {self.optimistic}. "
+            "Expect it to do worse on new patients than its metrics say."
+        )
 
     def predict(self, table: Any, extrapolate: bool = False) -> pd.DataFrame:
         """`predicted`, a probability for each class and `note`, under the table's own index."""
@@ -88,6 +98,8 @@ class Predictor(Fitted):
         cells = frame_table(frame, self.decimal)
         answer = self.answer(self.read(cells, extrapolate), self.class_values)
         self._warn_of_lost_none(cells)
+        if self.caution:
+            warnings.warn(self.caution, stacklevel=3)
         return answer.set_axis(frame.index)
 
     def read(self, table: Table, extrapolate: bool = False, allow_empty: bool = False) -> Reading:

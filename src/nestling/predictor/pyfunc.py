@@ -1,7 +1,8 @@
 """The predictor as MLflow loads and serves it."""
 
 import io
-from functools import wraps
+import warnings
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,8 @@ class Pyfunc:
             probabilities = answer.columns[1:-1]
             answer = answer.astype(dict.fromkeys(probabilities, "Float64"))
             answer["predicted"] = answer["predicted"].convert_dtypes(convert_integer=False)
+        if self._predictor.caution:  # a server's client sees no warning, only the answer
+            answer["warning"] = self._predictor.caution
         return answer
 
     def get_raw_model(self) -> Predictor:
@@ -49,7 +52,33 @@ class Pyfunc:
 def _load_pyfunc(path: str) -> Pyfunc:
     """The entry point that `mlflow.pyfunc` calls."""
     _keep_csv_requests()
-    return Pyfunc(load(Path(path)))
+    _keep_tables_whole()
+    predictor = load(Path(path))
+    if predictor.caution:
+        warnings.warn(predictor.caution, stacklevel=2)
+    return Pyfunc(predictor)
+
+
+@cache
+def _keep_tables_whole() -> None:
+    """Have MLflow pass this model its table as it came, for the guard to check.
+
+    To enforce a signature, MLflow rebuilds the table cell by cell. That drops a column whose name
+    has other case or stray spaces, widens float32, and loses a CSV's text. Other models, which
+    have other loader modules, see no change.
+    """
+    import mlflow.pyfunc
+
+    validate = mlflow.pyfunc._validate_prediction_input
+
+    @wraps(validate)
+    def validate_others(
+        data: Any, params: Any, input_schema: Any, params_schema: Any, flavor: Any = None
+    ) -> Any:
+        columns = None if flavor == __name__ else input_schema
+        return validate(data, params, columns, params_schema, flavor)
+
+    mlflow.pyfunc._validate_prediction_input = validate_others
 
 
 def _keep_csv_requests() -> None:

@@ -4,7 +4,8 @@ import hashlib
 import pickle
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from types import BuiltinFunctionType, FunctionType
+from typing import Any, BinaryIO
 
 from nestling.predictor.format1 import upgrade
 from nestling.predictor.inputs import Input
@@ -15,10 +16,28 @@ from nestling.predictor.usual import Usual
 CODE = ("errors.py", "data/limits.py", "data/wording.py", "data/cells/*.py", "predictor/*.py")
 
 
-def save(predictor: Predictor, file: Path) -> None:
+class _Pickler(pickle.Pickler):
+    """It notes the packages of the classes and functions that it writes."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        super().__init__(stream, protocol=5)
+        self.packages: set[str] = set()
+
+    def reducer_override(self, obj: Any) -> Any:
+        if isinstance(obj, type | FunctionType | BuiltinFunctionType):
+            for each in getattr(obj, "__mro__", [obj]):
+                self.packages.add((each.__module__ or "builtins").partition(".")[0])
+        return NotImplemented
+
+
+def save(predictor: Predictor, file: Path) -> set[str]:
+    """Returns the packages that loading the file will import, by their import names."""
     # Plain containers, so that the file names no class of ours.
     plain = {"rule": asdict(predictor.rule), "inputs": list(map(asdict, predictor.inputs))}
-    file.write_bytes(pickle.dumps(vars(predictor) | plain, protocol=5))
+    with file.open("wb") as stream:
+        pickler = _Pickler(stream)
+        pickler.dump(vars(predictor) | plain)
+    return pickler.packages
 
 
 def load(file: Path) -> Predictor:
