@@ -1,5 +1,6 @@
 """Short names that tell jobs apart."""
 
+import hashlib
 import json
 import re
 from collections import defaultdict
@@ -49,7 +50,7 @@ def names_patients(spec: DatasetSpec) -> bool:
 
 def job_names(methods: list[Method]) -> list[str]:
     """The label, model and sampler, then whichever settings tell namesakes apart."""
-    names = [_plain_name(method) for method in methods]
+    names = [plain_name(method) for method in methods]
     namesakes = defaultdict(list)
     for index, (name, method) in enumerate(zip(names, methods, strict=True)):
         namesakes[name, method.dataset.name].append(index)
@@ -58,14 +59,43 @@ def job_names(methods: list[Method]) -> list[str]:
         keys = dict.fromkeys(key for flat in flats for key in flat)
         differing = [key for key in keys if len({flat.get(key) for flat in flats}) > 1]
         for index, flat in zip(indexes, flats, strict=True):
-            words = [f"{key}={flat[key]}" for key in differing if key in flat]
-            names[index] = " ".join(
-                [names[index], *(w if len(w) < 60 else w[:57] + "..." for w in words)]
-            )
+            words = [_word(key, flat[key]) for key in differing if key in flat]
+            names[index] = " ".join([names[index], *words])
     return names
 
 
-def _plain_name(method: Method) -> str:
+def run_name(
+    method: Method, in_sweep: str, traits: dict[str, str], namesakes: list[dict[str, str]]
+) -> str:
+    """A job's name in the store. What sets it apart comes first, since lists cut names short.
+
+    `in_sweep` is from `job_names`. `namesakes` are the traits of stored jobs on the same dataset
+    with the same plain name.
+    """
+    plain = plain_name(method)
+    swept = in_sweep.removeprefix(plain).strip()
+    keys = dict.fromkeys(key for each in [traits, *namesakes] for key in each)
+    words = {key: _word(key, traits.get(key, "null")) for key in keys}
+    said = {key for key in keys if f" {words[key]} " in f" {swept} "}
+    differences = [{k for k in keys if each.get(k) != traits.get(k)} for each in namesakes]
+    added = []
+    # As few words as will do: each time, the one that tells it from the most namesakes.
+    while alike := [each for each in differences if each and not each & said]:
+        key = max(keys, key=lambda key: sum(key in each for each in alike))
+        said.add(key)
+        added.append(words[key])
+    return " ".join(filter(None, [swept, *added, plain, traits["dataset"]]))
+
+
+def _word(key: str, value: str) -> str:
+    """A long one ends in a hash, so that two that begin alike stay distinct."""
+    word = f"{key}={value}"
+    if len(word) < 60:
+        return word
+    return f"{word[:52]}...{hashlib.sha256(word.encode()).hexdigest()[:4]}"
+
+
+def plain_name(method: Method) -> str:
     model, space = method.model.name, method.space.name
     tuned = space != "none" or method.select.method != "none"
     words = [

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import sqlite3
 from pathlib import Path
@@ -38,8 +39,12 @@ def test_jobs_studies_and_trials(folder, make_table, evaluate, stored_runs):
     )
     for trial in trials:
         metrics, logged = trial.data.metrics, json.loads(trial.data.tags["confusion_matrix"])
-        assert set(trial.data.params) == {"model.C", "model.gamma"}
-        assert set(metrics) == {*result.estimates, "tp", "fp", "fn", "tn"}
+        params = trial.data.params
+        assert set(params) == {"model.C", "model.gamma", "log10.model.C", "log10.model.gamma"}
+        assert 10 ** float(params["log10.model.C"]) == pytest.approx(float(params["model.C"]), 1e-3)
+        assert "e" not in params["model.gamma"]
+        assert list(metrics)[:2] == ["roc_auc", "Tuned roc_auc"]
+        assert set(metrics) == {*result.estimates, "Tuned roc_auc", "tp", "fp", "fn", "tn"}
         assert logged["labels"] == ["well", "ill"]
         assert np.ravel(logged["matrix"]).tolist() == [
             metrics[key] for key in ("tn", "fp", "fn", "tp")
@@ -53,6 +58,38 @@ def test_jobs_studies_and_trials(folder, make_table, evaluate, stored_runs):
     assert all(
         artifact(name).stat().st_size for name in ("roc.png", "confusion_matrix.png", "config.yaml")
     )
+
+
+def test_a_trial_says_where_it_lies_and_how_to_read_its_matrix(
+    folder, make_table, evaluate, stored_runs
+):
+    evaluate(make_table(), **{"cv.inner_repeats": 3, "dataset.name": "ward"} | TRACKED)
+    _, studies, trials = stored_runs().values()
+    by_id = {study.info.run_id: study.info.run_name for study in studies}
+    assert "repeat 0 fold 2 · svm tpe ward" in by_id.values()
+    assert len({trial.info.run_id[:8] for trial in trials}) == 24
+    assert any(not trial.data.metrics["tp"].is_integer() for trial in trials)
+    for trial in trials:
+        tags, study = trial.data.tags, by_id[trial.data.tags["mlflow.parentRunId"]]
+        assert re.fullmatch(rf"trial [0-5] · {study}", trial.info.run_name)
+        assert study.startswith(tags["nestling.study"])
+        logged = json.loads(tags["confusion_matrix"])
+        assert (logged["rows"], logged["columns"]) == ("true class", "predicted class")
+        assert logged["matrix"][1] == [round(trial.data.metrics[key], 2) for key in ("fn", "tp")]
+
+
+def test_a_jobs_name_starts_with_what_sets_it_apart(folder, make_table, evaluate, stored_runs):
+    table, small = make_table(), {"dataset.name": "o'ward", "n_trials": 1} | TRACKED
+    for change in ({}, {"seed": 1}, {"seed": 1, "metric": "brier"}, {"model": "logreg"}):
+        evaluate(table, **small | change)
+    digest = evaluate(make_table(seed=1), **small).data.digest
+    assert [job.info.run_name for job in stored_runs()["job"]] == [
+        f"data={digest[:7]} svm tpe o'ward",
+        "logreg tpe o'ward",
+        "metric=brier svm tpe o'ward",
+        "seed=1 svm tpe o'ward",
+        "svm tpe o'ward",
+    ]
 
 
 def test_awkward_names_and_500_features_log_whole(folder, make_table, evaluate, stored_runs):

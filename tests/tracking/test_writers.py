@@ -17,7 +17,7 @@ RECORD = runs.Run(
     params={"model.C": "0.5", "text": "é'\"; DROP TABLE runs\t\\N\n" + "x" * 7000},
     metrics={"roc_auc": 0.75, "undefined": math.nan, "huge": math.inf, "tiny": -math.inf},
     series={"best_so_far": [(0, 0.5), (1, 0.5), (2, 0.75)]},
-    tags={"nestling.kind": "trial", "mlflow.parentRunId": "abc"},
+    tags={"nestling.kind": "trial", "mlflow.parentRunId": "abc", "mlflow.user": "zoë"},
 )
 
 
@@ -48,6 +48,12 @@ def test_bulk_rows_equal_the_clients(folder, backend, request):
         while_open = rows_of(store, opened)
         store.write([replace(RECORD, id=opened)], experiment)
         written.append([rows_of(store, whole), while_open, rows_of(store, opened)])
+        store.write([replace(RECORD, id=opened, end=1003.0, tags={"a": "c"})], experiment)
+        again = store.client.get_run(opened).data
+        written[-1].append((again.tags["a"], again.params, again.metrics["roc_auc"]))
+        for value in ("first", type(writer).__name__):
+            writer.tag_experiment(experiment.experiment_id, {"view": value})
+        assert store.client.get_experiment(experiment.experiment_id).tags["view"] == value
     assert written[0] == written[1]
     assert all(written[0][0].values())
 

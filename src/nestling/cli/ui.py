@@ -21,25 +21,18 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--port", type=int, help="default: the first free one from 5000")
     options = parser.read(arguments)
     with open_store(options.uri) as store:
-        experiments = {each.name: each.experiment_id for each in store.job_experiments()}
+        from nestling.tracking.views import job_list_link
+
+        links = {each.name: job_list_link(each) for each in store.job_experiments()}
     location = store.location
     if not location.is_database:
-        _show_links(str(location).rstrip("/"), experiments)
+        _show_links(str(location).rstrip("/"), links)
+        say("Click Model training and Override saved view once, to keep this view.", "dim")
         return 0
     port = _free_port([options.port] if options.port else list(range(5000, 5100)))
     # MLflow's defaults start 16 processes. The URI stays out of the process list.
-    command = [
-        sys.executable,
-        "-m",
-        "mlflow",
-        "server",
-        "--host",
-        HOST,
-        "--port",
-        str(port),
-        "--workers",
-        "1",
-    ]
+    command = [sys.executable, "-m", "mlflow", "server", "--app-name=nestling", "--workers=1"]
+    command += [f"--host={HOST}", f"--port={port}"]
     settings = {
         "MLFLOW_BACKEND_STORE_URI": location.uri,
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
@@ -52,8 +45,8 @@ def main(arguments: list[str]) -> int:
             while server.poll() is None and not _is_listening(port):
                 time.sleep(0.1)
             if server.poll() is None:
-                _show_links(f"http://{HOST}:{port}", experiments)
-                say("If the sidebar shows GenAI, click Model training once. Ctrl-C stops.", "dim")
+                _show_links(f"http://{HOST}:{port}", links)
+                say("Ctrl-C stops.", "dim")
                 server.wait()
         except KeyboardInterrupt:
             return 0
@@ -67,14 +60,10 @@ def main(arguments: list[str]) -> int:
         )
 
 
-def _show_links(base: str, experiments: dict[str, str]) -> None:
-    from nestling.tracking.runs import VIEW
-
-    # Without workflowType, MLflow opens its GenAI view, which has no runs.
-    query = f"workflowType=machine_learning&viewStateShareKey={VIEW}"
-    for name, number in experiments.items():
-        say(f"Jobs in {name}: {base}/#/experiments/{number}/runs?{query}")
-    if not experiments:
+def _show_links(base: str, links: dict[str, str]) -> None:
+    for name, link in links.items():
+        say(f"Jobs in {name}: {base}/{link}")
+    if not links:
         say(f"No jobs yet: {base}")
 
 

@@ -48,8 +48,7 @@ class Delivery:
             is_last = size == len(job.unsent)
             log.add_trials([job.unsent.popleft() for _ in range(size)])
             ended = [job.unended.popleft() for _ in range(n_ended if is_last else 0)]
-            metric = job.request.settings.method.metric
-            log.end_studies([(study.summary, study.trials) for study in ended], metric)
+            log.end_studies([(study.summary, study.trials) for study in ended])
 
     def is_behind(self, jobs: list[Job]) -> bool:
         """Whether more trials wait than one batch takes."""
@@ -94,10 +93,8 @@ class Delivery:
             }
             if reason := why_optimistic(method, dataset):
                 tags[runs.OPTIMISTIC] = reason
-            run = runs.new_job(
-                f"{dataset.name} {request.name}", request.key, method, tags, job.start
-            )
+            run = runs.new_job(request.name, request.key, method, tags, job.start)
             run.id = self._resumed.pop(request, None)
-            tracking = request.settings.execution.tracking
-            self._logs[request] = JobLog(self._store, tracking, run, dataset.classes)
+            studies = [study.name for study in job.plan.studies]
+            self._logs[request] = JobLog(self._store, request.settings, dataset, run, studies)
         return self._logs[request]

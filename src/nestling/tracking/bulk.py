@@ -5,14 +5,15 @@ rows written here equal the client's (a test holds them to it), and only a known
 """
 
 import math
+import secrets
 import time
-import uuid
 from collections import defaultdict
+from collections.abc import Callable
 
 import sqlalchemy
 from sqlalchemy.exc import OperationalError
 
-from nestling.tracking.runs import Run
+from nestling.tracking.runs import USER, Run
 
 COLUMNS = {
     "runs": (
@@ -25,9 +26,11 @@ COLUMNS = {
     "metrics": ("run_uuid", "key", "value", "timestamp", "step", "is_nan"),
     "latest_metrics": ("run_uuid", "key", "value", "timestamp", "step", "is_nan"),
 }  # fmt: skip
-CLIENT_DEFAULTS = ("unknown", "active", "UNKNOWN", "", "", "", None)
+EXPERIMENT_TAGS = {"experiment_tags": ("experiment_id", "key", "value")}
+CLIENT_DEFAULTS = ("active", "UNKNOWN", "", "", "", None)
 LARGEST = 1.7976931348623157e308
 PAUSES = (0.5, 2.0, None)
+ID_STRIDE = 0x111
 
 
 def is_supported(engine: sqlalchemy.Engine) -> bool:
@@ -37,7 +40,7 @@ def is_supported(engine: sqlalchemy.Engine) -> bool:
     return all(
         inspector.has_table(table)
         and {column["name"] for column in inspector.get_columns(table)} == set(columns)
-        for table, columns in COLUMNS.items()
+        for table, columns in (COLUMNS | EXPERIMENT_TAGS).items()
     )
 
 
@@ -49,9 +52,13 @@ class BulkWriter:
 
     def write(self, runs: list[Run], experiment_id: str, artifacts: str) -> list[str]:
         """Create or end each run, all or none. Returns their ids."""
-        # Neighbouring ids keep the index inserts on a few pages, however large the store is.
-        prefix = uuid.uuid4().hex[:27]
-        ids = [run.id or f"{prefix}{index:05x}" for index, run in enumerate(runs)]
+        # Neighbouring ids keep the index inserts on a few pages, however large the store is. They
+        # differ within their first eight digits, which is all that MLflow's legends show.
+        first = secrets.randbits(32)
+        ids = [
+            run.id or f"{(first + index * ID_STRIDE) % 2**32:08x}{secrets.token_hex(12)}"
+            for index, run in enumerate(runs)
+        ]
         rows: dict[str, list[tuple]] = defaultdict(list)
         endings = []
         for run_id, run in zip(ids, runs, strict=True):
@@ -60,8 +67,9 @@ class BulkWriter:
                 endings.append({"id": run_id, "status": run.status, "end": end})
             else:
                 place = (int(experiment_id), f"{artifacts}/{run_id}/artifacts")
+                user = run.tags.get(USER, "unknown")
                 rows["runs"].append(
-                    (run_id, run.name, run.status, start, end, *place, *CLIENT_DEFAULTS)
+                    (run_id, run.name, run.status, start, end, *place, user, *CLIENT_DEFAULTS)
                 )
                 rows["tags"].append((run_id, "mlflow.runName", run.name))
             rows["tags"] += [(run_id, *item) for item in run.tags.items()]
@@ -72,21 +80,28 @@ class BulkWriter:
             for key, points in run.series.items():
                 rows["metrics"] += [_metric(run_id, key, v, end, step) for step, v in points]
                 rows["latest_metrics"].append(rows["metrics"][-1])
-        for pause in PAUSES:
-            try:
-                self._commit(rows, endings)
-                break
-            except OperationalError:  # a busy file or a dropped connection may recover
-                if pause is None:
-                    raise
-                time.sleep(pause)
+        _patiently(lambda: self._commit(rows, endings))
         return ids
+
+    def tag_experiment(self, experiment_id: str, tags: dict[str, str]) -> None:
+        upsert = sqlalchemy.text(
+            'INSERT INTO experiment_tags (experiment_id, "key", value) VALUES (:id, :key, :value) '
+            'ON CONFLICT ("key", experiment_id) DO UPDATE SET value = excluded.value'
+        )
+        rows = [{"id": int(experiment_id), "key": k, "value": v} for k, v in tags.items()]
+
+        def commit() -> None:
+            with self._engine.begin() as connection:
+                connection.execute(upsert, rows)
+
+        _patiently(commit)
 
     def _commit(self, rows: dict[str, list[tuple]], endings: list[dict]) -> None:
         with self._engine.begin() as connection:
             if endings:
                 update = "UPDATE runs SET status = :status, end_time = :end WHERE run_uuid = :id"
                 connection.execute(sqlalchemy.text(update), endings)
+                _make_way(connection, rows, {each["id"] for each in endings})
             for table, names in COLUMNS.items():
                 if not rows[table]:
                     continue
@@ -101,6 +116,25 @@ class BulkWriter:
                 ) as copy:
                     for row in rows[table]:
                         copy.write_row(row)
+
+
+def _make_way(connection: sqlalchemy.Connection, rows: dict[str, list[tuple]], ids: set) -> None:
+    """A run that ends may have some of the keys already, and the client would replace them."""
+    for table in ("tags", "params", "latest_metrics"):
+        if keys := [{"id": row[0], "key": row[1]} for row in rows[table] if row[0] in ids]:
+            delete = f'DELETE FROM {table} WHERE run_uuid = :id AND "key" = :key'
+            connection.execute(sqlalchemy.text(delete), keys)
+
+
+def _patiently(commit: Callable[[], None]) -> None:
+    for pause in PAUSES:
+        try:
+            commit()
+            break
+        except OperationalError:  # a busy file or a dropped connection may recover
+            if pause is None:
+                raise
+            time.sleep(pause)
 
 
 def _metric(run_id: str, key: str, value: float, timestamp: float | None, step: int) -> tuple:

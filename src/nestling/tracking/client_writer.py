@@ -22,6 +22,10 @@ class ClientWriter:
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
+    def tag_experiment(self, experiment_id: str, tags: dict[str, str]) -> None:
+        for key, value in tags.items():
+            self._client.set_experiment_tag(experiment_id, key, value)
+
     def _write(self, run: Run, experiment_id: str) -> str:
         client, end = self._client, int((run.end or 0) * 1000)
         run_id = (

@@ -3,59 +3,64 @@
 from dataclasses import replace
 from pathlib import Path
 
+from mlflow.entities import Experiment
+
+from nestling.data.dataset import Dataset
+from nestling.evaluation.plan import FINAL
+from nestling.naming import run_name
 from nestling.results import JobResult, StudySummary, Trial
-from nestling.settings import Tracking
-from nestling.tracking import runs
+from nestling.settings import Settings
+from nestling.tracking import descriptions, panels, runs, views
+from nestling.tracking.model_folder import MODEL
 from nestling.tracking.store import Store
 
 UNFINISHED = ("RUNNING", "KILLED")
+MOST_NAMESAKES = 10
 
 
 class JobLog:
     def __init__(
-        self, store: Store, tracking: Tracking, job: runs.Run, classes: tuple[str, ...]
+        self, store: Store, settings: Settings, dataset: Dataset, job: runs.Run, studies: list[str]
     ) -> None:
-        """`job.id` is set to resume a run."""
-        self._store, self._classes = store, classes
+        """`job` has its name within the sweep, and an `id` to resume a run."""
+        tracking, self._store = settings.execution.tracking, store
         self._jobs = store.experiment(tracking.experiment, tracking.artifacts)
         self._trials = store.experiment(f"{tracking.experiment}/trials", tracking.artifacts)
+        self._method, self._optimistic = settings.method, job.tags.get(runs.OPTIMISTIC)
         self._studies: dict[str, str] = {}
         self._open: set[str] = set()
         self._found: dict[tuple[str, str], str] = {}
-        """Runs from before a resume, by parent and name."""
-        if job.id is None:
-            (self.run_id,) = store.write([job], self._jobs)
-            return
-        self.run_id = job.id
-        store.client.update_run(job.id, "RUNNING")
-        for run in store.search([self._trials], {runs.JOB: job.id}):
-            self._found[run.data.tags[runs.PARENT], run.info.run_name] = run.info.run_id
-            if run.data.tags[runs.KIND] == "study":
-                self._studies[run.info.run_name] = run.info.run_id
-            if run.info.status in UNFINISHED:
-                self._open.add(run.info.run_id)
+        """Trials from before a resume, by their study and the start of their name."""
+        self.run_id, name = self._resume(job.id) if job.id else self._create(job)
+        self._layout = runs.Layout(self.run_id, name, settings.method, dataset.classes)
+        self._link(studies, len(dataset.features))
+        store.client.set_tag(self.run_id, runs.NOTE, self._description(), synchronous=True)
+        panels.log_dataset(store.client, self.run_id, panels.describe_dataset(dataset))
 
     def add_trials(self, trials: list[tuple[str, Trial]]) -> None:
         """Each trial comes with the name of its study."""
         starts = {name: t.start for name, t in reversed(trials) if name not in self._studies}
-        opened = [runs.new_study(name, self.run_id, start) for name, start in starts.items()]
+        opened = [
+            self._layout.new_study(name, start, descriptions.of_study(self._trial_links[name]))
+            for name, start in starts.items()
+        ]
         ids = self._store.write(opened, self._trials)
         self._studies |= zip(starts, ids, strict=True)
         self._open.update(ids)
         records = []
         for study, trial in trials:
-            record = runs.trial_run(trial, self.run_id, self._studies[study], self._classes)
-            found = self._found.pop((self._studies[study], record.name), None)
+            record = self._layout.trial(trial, study, self._studies[study])
+            found = self._found.pop((study, runs.own_name(record.name)), None)
             if found is None:
                 records.append(record)
             elif found in self._open:
                 records.append(replace(record, id=found))
         self._end(records)
 
-    def end_studies(self, studies: list[tuple[StudySummary, list[Trial]]], metric: str) -> None:
+    def end_studies(self, studies: list[tuple[StudySummary, list[Trial]]]) -> None:
         self._end(
             [
-                runs.finished_study(self._studies[study.name], study, trials, metric, self._classes)
+                self._layout.finished_study(self._studies[study.name], study, trials)
                 for study, trials in studies
                 if self._studies[study.name] in self._open
             ]
@@ -63,16 +68,65 @@ class JobLog:
 
     def finish(self, result: JobResult, files: Path) -> None:
         """The status is written last, so a FINISHED job is a whole one."""
-        self._store.client.log_artifacts(self.run_id, str(files))
+        client = self._store.client
+        client.log_artifacts(self.run_id, str(files))
+        panels.log_model(client, client.get_run(self.run_id), result, files / MODEL)
         self._end([runs.ending(run_id, "KILLED") for run_id in self._open])
-        ending = runs.finished_job(self.run_id, result, self._trials.experiment_id)
-        self._store.write([ending], self._jobs)
+        self._store.write([runs.finished_job(self.run_id, result)], self._jobs)
 
     def abandon(self, error: str | None) -> None:
         """End every open run: as FAILED with an error, else as KILLED, which can be resumed."""
-        status, tags = ("FAILED", {runs.ERROR: error}) if error else ("KILLED", {})
+        status = "FAILED" if error else "KILLED"
+        tags = {runs.ERROR: error, runs.NOTE: self._description(error)} if error else {}
         self._end([runs.ending(run_id, status) for run_id in self._open])
         self._store.write([runs.ending(self.run_id, status, tags=tags)], self._jobs)
+
+    def _create(self, job: runs.Run) -> tuple[str, str]:
+        query = f"tags.`{runs.NAMESAKES}` = '{job.tags[runs.NAMESAKES]}'"
+        namesakes = self._store.client.search_runs(
+            [self._jobs.experiment_id], query, max_results=MOST_NAMESAKES
+        )
+        name = run_name(
+            self._method,
+            job.name,
+            runs.traits(job.params, job.tags),
+            [runs.traits(each.data.params, each.data.tags) for each in namesakes],
+        )
+        name = (f"OPTIMISTIC {name}" if self._optimistic else name)[: runs.MAX_NAME]
+        named = replace(job, name=name, tags=job.tags | panels.origin())
+        return self._store.write([named], self._jobs)[0], name
+
+    def _resume(self, run_id: str) -> tuple[str, str]:
+        client = self._store.client
+        job = client.get_run(run_id)
+        client.update_run(run_id, "RUNNING")
+        if runs.ERROR in job.data.tags:
+            client.delete_tag(run_id, runs.ERROR)
+        for run in self._store.search([self._trials], {runs.JOB: run_id}):
+            study = run.data.tags.get(runs.STUDY, "")
+            if run.data.tags.get(runs.KIND) == "study":
+                self._studies[study] = run.info.run_id
+            else:
+                self._found[study, runs.own_name(run.info.run_name)] = run.info.run_id
+            if run.info.status in UNFINISHED:
+                self._open.add(run.info.run_id)
+        return run_id, job.info.run_name
+
+    def _link(self, studies: list[str], n_features: int) -> None:
+        final_first = sorted(studies, key=lambda name: name != FINAL)
+        listed, by_study = self._layout.views(final_first, n_features)
+        links, tags = views.share(self._trials, self.run_id, {"": listed} | by_study)
+        self._studies_link, self._trial_links = links.pop(""), links
+        self._tag(self._trials, tags)
+        self._tag(self._jobs, views.job_list(self._method.metric))
+
+    def _tag(self, experiment: Experiment, tags: dict[str, str]) -> None:
+        if new := {key: value for key, value in tags.items() if experiment.tags.get(key) != value}:
+            self._store.writer.tag_experiment(experiment.experiment_id, new)
+            experiment.tags.update(new)  # the store hands the same object to the next job
+
+    def _description(self, error: str = "") -> str:
+        return descriptions.of_job(self._optimistic, self._studies_link, self._trial_links, error)
 
     def _end(self, records: list[runs.Run]) -> None:
         self._open.difference_update(self._store.write(records, self._trials))

@@ -1,36 +1,32 @@
 """The layout of job, study and trial runs, as plain records that either writer can take."""
 
+import hashlib
 import json
+import math
 import re
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from nestling.naming import flat_settings
+import numpy as np
+
+from nestling.naming import flat_settings, plain_name
 from nestling.results import FORMAT, JobResult, StudySummary, Trial
-from nestling.settings import MASK, Method, Params, direction
+from nestling.search.space import SearchSpace
+from nestling.settings import MASK, STEPS, Method, Params, direction
+from nestling.tracking.views import View, job_list
 
 KIND, KEY, JOB, PARENT = "nestling.kind", "nestling.key", "nestling.job", "mlflow.parentRunId"
 DATASET, DATA_HASH, SPLITS_HASH = "nestling.dataset", "nestling.data_hash", "nestling.splits_hash"
 TASK, JOURNAL = "nestling.task", "nestling.journal"
 OPTIMISTIC, FORMAT_TAG, ERROR = "nestling.optimistic", "nestling.format", "nestling.error"
-MAX_PARAM, MAX_TAG = 6000, 8000
-VIEW = "nestling"
-"""A saved view of the UI's job list. Without one, the list shows no metric."""
-_SHOWN = (
-    "roc_auc",
-    "roc_auc_low",
-    "roc_auc_high",
-    "balanced_accuracy",
-    "sensitivity",
-    "specificity",
-)
-VIEW_TAG = {
-    f"mlflow.sharedViewState.{VIEW}": json.dumps(
-        {"selectedColumns": [*(f"metrics.`{name}`" for name in _SHOWN), f"tags.`{OPTIMISTIC}`"]}
-    )
-}
+STUDY, NAMESAKES = "nestling.study", "nestling.namesakes"
+NOTE, USER = "mlflow.note.content", "mlflow.user"
+MAX_NAME, MAX_PARAM, MAX_TAG = 250, 6000, 8000
+MOST_COLUMNS = 12
+VIEW_TAG = job_list("roc_auc")
+_WITHIN = " · "
 
 
 @dataclass
@@ -48,6 +44,7 @@ class Run:
     id: str | None = None
 
     def __post_init__(self) -> None:
+        self.name = self.name[:MAX_NAME]
         self.params = {key: value[:MAX_PARAM] for key, value in self.params.items()}
         self.tags = {key: value[:MAX_TAG] for key, value in self.tags.items()}
 
@@ -57,13 +54,22 @@ def ending(run_id: str, status: str, **contents: dict) -> Run:
 
 
 def new_job(name: str, key: str, method: Method, tags: dict[str, str], start: float) -> Run:
-    tags = tags | {KIND: "job", KEY: key, FORMAT_TAG: str(FORMAT)}
+    # A hash, so that a filter can find a job's namesakes without quoting a user's text.
+    namesakes = hashlib.sha256(repr((tags[DATASET], plain_name(method))).encode()).hexdigest()[:8]
+    tags = tags | {KIND: "job", KEY: key, FORMAT_TAG: str(FORMAT), NAMESAKES: namesakes}
     params = flat_settings(method) | {"dataset": tags[DATASET]}
-    return Run(name[:250], start=start, params=params, tags=tags)
+    return Run(name, start=start, params=params, tags=tags)
 
 
-def finished_job(run_id: str, result: JobResult, trials_experiment: str) -> Run:
-    metrics = _counts(result.matrix)
+def traits(params: dict[str, str], tags: dict[str, str]) -> dict[str, str]:
+    """What can set a job apart from another: its settings, and its table's contents."""
+    settings = {key: value for key, value in params.items() if not key.startswith("best.")}
+    return settings | {"data": tags.get(DATA_HASH, "")[:7]}
+
+
+def estimates(result: JobResult) -> dict[str, float]:
+    """The metrics that a job shares with its logged model."""
+    metrics = {result.method.metric: result.estimate.value}  # first, for the Compare page
     # MLflow refuses many characters in a key, so a class such as >50K goes by its position.
     is_plain = all(re.fullmatch(r"[A-Za-z0-9_ -]{1,50}", name) for name in result.per_class)
     prefixes = [f"class_{n if is_plain else i}/" for i, n in enumerate(result.per_class)]
@@ -73,6 +79,11 @@ def finished_job(run_id: str, result: JobResult, trials_experiment: str) -> Run:
         for name, (value, low, high) in each.items():
             key = prefix + name
             metrics |= {key: value, f"{key}_low": low, f"{key}_high": high}
+    return metrics
+
+
+def finished_job(run_id: str, result: JobResult) -> Run:
+    metrics = {_tuned(result.method.metric): result.estimate.value} | _counts(result.matrix)
     if result.permutations:
         metrics["permutation_p"] = result.permutations.p_value
     if result.selection:
@@ -82,72 +93,125 @@ def finished_job(run_id: str, result: JobResult, trials_experiment: str) -> Run:
     for check in result.checks:
         key = f"nestling.check.{re.sub(r'[^A-Za-z0-9]+', '_', check.name)}"
         tags[key] = f"{tags.get(key, '')} {check.message}".strip()
-    link = f"#/experiments/{trials_experiment}/runs?workflowType=machine_learning&searchFilter="
-    link += f"tags.%60{JOB}%60%3D%27{run_id}%27%20and%20tags.%60{KIND}%60%3D%27{{}}%27"
-    tags["mlflow.note.content"] = (
-        f"See this job's [studies]({link.format('study')}) and [trials]({link.format('trial')}). "
-        "Its metrics are outer-fold estimates for the whole procedure, tuning included. "
-        "Its model comes from the last study, on all rows."
-    )
-    params = {f"best.{name}": value for name, value in _params(result.final.params).items()}
+    params = {f"best.{name}": value for name, value in logged_params(result.final.params).items()}
     return ending(run_id, "FINISHED", params=params, metrics=metrics, tags=tags)
 
 
-def new_study(name: str, job_id: str, start: float) -> Run:
-    return Run(name, start=start, tags={KIND: "study", JOB: job_id, PARENT: job_id})
+class Layout:
+    """The runs below one job. Each is named for itself first, and then for where it lies."""
+
+    def __init__(self, job_id: str, job: str, method: Method, classes: tuple[str, ...]) -> None:
+        self._job_id, self._job, self._method, self._classes = job_id, job, method, classes
+        self._log_scaled = [
+            f"{step}.{name}"
+            for step in STEPS
+            for name, each in getattr(method.space, step).items()
+            if each.log
+        ]
+
+    def new_study(self, name: str, start: float, description: str) -> Run:
+        tags = self._tags("study", name, self._job_id) | {NOTE: description}
+        return Run(name + _WITHIN + self._job, start=start, tags=tags)
+
+    def finished_study(self, run_id: str, study: StudySummary, trials: list[Trial]) -> Run:
+        metric = self._method.metric
+        best_so_far: list[tuple[int, float]] = []
+        generations = defaultdict(list)
+        better = max if direction(metric) > 0 else min
+        for trial in trials:
+            if trial.value is not None:
+                best = better(trial.value, best_so_far[-1][1]) if best_so_far else trial.value
+                best_so_far.append((trial.number, best))
+                generations[trial.generation].append(trial.value)
+        series = {"best_so_far": best_so_far}
+        if means := [(g, fmean(values)) for g, values in generations.items() if g is not None]:
+            series["population_mean"] = means
+        metrics = {f"inner_{metric}": study.inner[metric]}
+        if study.outer:
+            metrics = self._scores(study.outer, study.outer[metric], study.matrix) | metrics
+        return ending(
+            run_id,
+            "FINISHED",
+            params=self._params(study.params),
+            metrics=metrics,
+            series=series,
+            tags=_fitted_tags(study, study.matrix, self._classes),
+        )
+
+    def trial(self, trial: Trial, study: str, study_id: str) -> Run:
+        tags = self._tags("trial", study, study_id)
+        if trial.error:
+            tags[ERROR] = trial.error
+        else:
+            tags["confusion_matrix"] = _matrix_json(trial.matrix, self._classes)
+        if trial.class_counts:
+            tags["fitted_class_counts"] = json.dumps(trial.class_counts)
+        return Run(
+            _WITHIN.join([f"trial {trial.number}", study, self._job]),
+            "FAILED" if trial.error else "FINISHED",
+            trial.start,
+            trial.end,
+            self._params(trial.params),
+            {} if trial.value is None else self._scores(trial.metrics, trial.value, trial.matrix),
+            tags=tags,
+        )
+
+    def views(self, studies: list[str], n_features: int) -> tuple[View, dict[str, View]]:
+        """The list of the job's studies, and that of each study's trials, best first."""
+        method, metric = self._method, self._method.metric
+        tuned = list(SearchSpace(method, n_features).ranges)[:MOST_COLUMNS]
+        params = (*tuned, "select.n_features") if method.select.method == "wrapper" else (*tuned,)
+        scores = (_tuned(metric), metric) if method.select.penalty else (metric,)
+        job, order = (JOB, self._job_id), f"metrics.`{scores[0]}`"
+        listed = View(
+            (metric, f"inner_{metric}"), params, (job, (KIND, "study")), is_ascending=True
+        )
+        return listed, {
+            name: View(
+                scores, params, ((STUDY, name), job, (KIND, "trial")), order, direction(metric) < 0
+            )
+            for name in studies
+        }
+
+    def _tags(self, kind: str, study: str, parent: str) -> dict[str, str]:
+        return {KIND: kind, STUDY: study, JOB: self._job_id, PARENT: parent}
+
+    def _scores(
+        self, metrics: dict[str, float], value: float, matrix: list[list[float]]
+    ) -> dict[str, float]:
+        """MLflow's Compare page opens on the metric that was logged first."""
+        metric = self._method.metric
+        return {metric: metrics[metric], _tuned(metric): value} | metrics | _counts(matrix)
+
+    def _params(self, params: Params) -> dict[str, str]:
+        """MLflow's plots have no log axes. They open on the first names, which are these."""
+        logarithms = {
+            f"log10.{name}": f"{math.log10(params[name]):.4f}"
+            for name in self._log_scaled
+            if isinstance(params.get(name), int | float) and params[name] > 0
+        }
+        return logged_params(params) | logarithms
 
 
-def finished_study(
-    run_id: str, study: StudySummary, trials: list[Trial], metric: str, classes: tuple[str, ...]
-) -> Run:
-    best_so_far: list[tuple[int, float]] = []
-    generations = defaultdict(list)
-    better = max if direction(metric) > 0 else min
-    for trial in trials:
-        if trial.value is not None:
-            best = better(trial.value, best_so_far[-1][1]) if best_so_far else trial.value
-            best_so_far.append((trial.number, best))
-            generations[trial.generation].append(trial.value)
-    series = {"best_so_far": best_so_far}
-    if means := [(g, fmean(values)) for g, values in generations.items() if g is not None]:
-        series["population_mean"] = means
-    metrics = study.outer | _counts(study.matrix) if study.outer else {}
-    return ending(
-        run_id,
-        "FINISHED",
-        params=_params(study.params),
-        metrics=metrics | {f"inner_{metric}": study.inner[metric]},
-        series=series,
-        tags=_fitted_tags(study, study.matrix, classes),
-    )
+def own_name(name: str) -> str:
+    """A run's name, without where it lies."""
+    return name.partition(_WITHIN)[0]
 
 
-def trial_name(number: int) -> str:
-    return f"trial {number}"
-
-
-def trial_run(trial: Trial, job_id: str, study_id: str, classes: tuple[str, ...]) -> Run:
-    tags = {KIND: "trial", JOB: job_id, PARENT: study_id}
-    if trial.error:
-        tags[ERROR] = trial.error
-    else:
-        tags["confusion_matrix"] = _matrix_json(trial.matrix, classes)
-    if trial.class_counts:
-        tags["fitted_class_counts"] = json.dumps(trial.class_counts)
-    return Run(
-        trial_name(trial.number),
-        "FAILED" if trial.error else "FINISHED",
-        trial.start,
-        trial.end,
-        _params(trial.params),
-        trial.metrics | _counts(trial.matrix),
-        tags=tags,
-    )
-
-
-def _params(params: Params) -> dict[str, str]:
-    text = {name: str(value) for name, value in params.items()}
+def logged_params(params: Params) -> dict[str, str]:
+    """Numbers have no exponent: a narrow column would cut 8.4095216e-05 to 8.4095."""
+    text = {
+        name: np.format_float_positional(value, trim="0")
+        if isinstance(value, float)
+        else str(value)
+        for name, value in params.items()
+    }
     return text | {"select.n_features": str(text[MASK].count("1"))} if MASK in text else text
+
+
+def _tuned(metric: str) -> str:
+    """Scatter and contour plots open on the metric whose name sorts first, as a capital does."""
+    return f"Tuned {metric}"
 
 
 def _counts(matrix: list[list[float]]) -> dict[str, float]:
@@ -167,5 +231,6 @@ def _fitted_tags(
 
 
 def _matrix_json(matrix: list[list[float]], classes: tuple[str, ...]) -> str:
-    cells = [[int(cell) if cell.is_integer() else cell for cell in row] for row in matrix]
-    return json.dumps({"labels": classes, "matrix": cells}, ensure_ascii=False)
+    cells = [[int(cell) if cell.is_integer() else round(cell, 2) for cell in row] for row in matrix]
+    axes = {"rows": "true class", "columns": "predicted class"}
+    return json.dumps(axes | {"labels": classes, "matrix": cells}, ensure_ascii=False)
