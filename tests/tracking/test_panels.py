@@ -87,12 +87,14 @@ def test_a_link_leads_to_one_studys_trials_best_first(
 ):
     monkeypatch.setattr(views, "MOST_SAVED", most_saved)
     evaluate(make_table(), n_trials=2, **TRACKED)
-    result, client = evaluate(make_table(), metric="brier", **TRACKED), opened()
+    usual = {"cv.outer": 5, "cv.repeats": 3, "n_trials": 4}
+    result, client = evaluate(make_table(), metric="brier", **usual | TRACKED), opened()
     trials, columns = linked_runs(client, result.run_id, "fold 1")
     expected = result.trials.query("study == 'repeat 0 fold 1'")["value"]
     assert [trial.data.metrics["brier"] for trial in trials] == pytest.approx(sorted(expected))
     assert columns == ["metrics.`brier`", "params.`model.C`", "params.`model.gamma`"]
-    assert len(linked_runs(client, result.run_id, "studies")[0]) == 4
+    assert len(linked_runs(client, result.run_id, "studies")[0]) == 16
+    assert client.get_run(result.run_id).data.tags[runs.NOTE].count("[fold 4]") == 3
 
 
 def test_an_optimistic_job_and_its_model_say_so(folder, make_table, evaluate):

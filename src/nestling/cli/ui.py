@@ -33,14 +33,13 @@ def main(arguments: list[str]) -> int:
     # MLflow's defaults start 16 processes. The URI stays out of the process list.
     command = [sys.executable, "-m", "mlflow", "server", "--app-name=nestling", "--workers=1"]
     command += [f"--host={HOST}", f"--port={port}"]
-    settings = {
+    environment = os.environ | {
         "MLFLOW_BACKEND_STORE_URI": location.uri,
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     }
+    environment.pop("MLFLOW_WORKSPACE", None)  # a server refuses it, and the links carry it
     with tempfile.TemporaryFile("w+") as log:
-        server = psutil.Popen(
-            command, env=os.environ | settings, stdout=log, stderr=subprocess.STDOUT
-        )
+        server = psutil.Popen(command, env=environment, stdout=log, stderr=subprocess.STDOUT)
         try:
             while server.poll() is None and not _is_listening(port):
                 time.sleep(0.1)

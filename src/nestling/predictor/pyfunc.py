@@ -3,6 +3,7 @@
 import io
 import warnings
 from functools import cache, wraps
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -67,9 +68,8 @@ def _keep_tables_whole() -> None:
     has other case or stray spaces, widens float32, and loses a CSV's text. Other models, which
     have other loader modules, see no change.
     """
-    import mlflow.pyfunc
-
-    validate = mlflow.pyfunc._validate_prediction_input
+    namespace = vars(import_module("mlflow.pyfunc"))
+    validate = namespace["_validate_prediction_input"]
 
     @wraps(validate)
     def validate_others(
@@ -78,7 +78,7 @@ def _keep_tables_whole() -> None:
         columns = None if flavor == __name__ else input_schema
         return validate(data, params, columns, params_schema, flavor)
 
-    mlflow.pyfunc._validate_prediction_input = validate_others
+    namespace["_validate_prediction_input"] = validate_others
 
 
 def _keep_csv_requests() -> None:

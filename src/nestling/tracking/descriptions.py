@@ -2,7 +2,7 @@
 
 import re
 
-ROOM_FOR_LINKS, ROOM_FOR_ERROR = 5400, 2000
+ROOM_FOR_LINKS, ROOM_FOR_ERROR = 6100, 1300
 """MLflow keeps 8,000 characters of a description."""
 
 

@@ -30,7 +30,7 @@ class JobLog:
         self._studies: dict[str, str] = {}
         self._open: set[str] = set()
         self._found: dict[tuple[str, str], str] = {}
-        """Trials from before a resume, by their study and the start of their name."""
+        """Runs from before a resume, by parent and own name."""
         self.run_id, name = self._resume(job.id) if job.id else self._create(job)
         self._layout = runs.Layout(self.run_id, name, settings.method, dataset.classes)
         self._link(studies, len(dataset.features))
@@ -50,7 +50,7 @@ class JobLog:
         records = []
         for study, trial in trials:
             record = self._layout.trial(trial, study, self._studies[study])
-            found = self._found.pop((study, runs.own_name(record.name)), None)
+            found = self._found.pop((self._studies[study], runs.own_name(record.name)), None)
             if found is None:
                 records.append(record)
             elif found in self._open:
@@ -103,11 +103,10 @@ class JobLog:
         if runs.ERROR in job.data.tags:
             client.delete_tag(run_id, runs.ERROR)
         for run in self._store.search([self._trials], {runs.JOB: run_id}):
-            study = run.data.tags.get(runs.STUDY, "")
+            name = runs.own_name(run.info.run_name)
+            self._found[run.data.tags.get(runs.PARENT, ""), name] = run.info.run_id
             if run.data.tags.get(runs.KIND) == "study":
-                self._studies[study] = run.info.run_id
-            else:
-                self._found[study, runs.own_name(run.info.run_name)] = run.info.run_id
+                self._studies[name] = run.info.run_id
             if run.info.status in UNFINISHED:
                 self._open.add(run.info.run_id)
         return run_id, job.info.run_name

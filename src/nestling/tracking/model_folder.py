@@ -50,7 +50,7 @@ def save_model(result: JobResult, folder: Path) -> None:
 
 def _signature(model: Predictor) -> ModelSignature:
     """Any cell goes in any column: each of MLflow's other types refuses integers, gaps or text."""
-    outputs = [
+    outputs: list = [
         ColSpec(_CLASS_TYPES.get(type(model.class_values[0]), "string"), "predicted", False),
         *(ColSpec("double", f"probability_{name}", False) for name in model.classes),
         ColSpec("string", "note"),

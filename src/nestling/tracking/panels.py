@@ -16,14 +16,16 @@ from nestling.data.dataset import Dataset
 from nestling.results import JobResult
 from nestling.tracking import runs
 
-_MODEL_TAGS = (runs.OPTIMISTIC, runs.USER, "mlflow.source.name", "mlflow.source.type")
+_MODEL_TAGS = (runs.OPTIMISTIC, runs.NOTE, runs.USER, "mlflow.source.name", "mlflow.source.type")
 
 
 def origin() -> dict[str, str]:
     """Tags for the user and the program. Its arguments are left out: they may name patients."""
     program = Path(sys.argv[0] if sys.argv else "")
     source = program.parent.name if program.name == "__main__.py" else program.name
-    tags = {"mlflow.source.name": source or "python", "mlflow.source.type": "LOCAL"}
+    if source in ("", "-", "-c"):
+        source = "python"
+    tags = {"mlflow.source.name": source, "mlflow.source.type": "LOCAL"}
     with suppress(KeyError, OSError):  # a container's user may have no name
         tags[runs.USER] = getpass.getuser()
     return tags
@@ -54,6 +56,7 @@ def log_dataset(client: MlflowClient, run_id: str, dataset: LoggedDataset) -> No
 
 def log_model(client: MlflowClient, job: Run, result: JobResult, folder: Path) -> None:
     """The job's model, with its estimates, which MLflow puts on the job as well."""
+    assert job.inputs and job.outputs
     run_id = job.info.run_id
     model = _find_model(client, job) or client.create_logged_model(
         job.info.experiment_id,
@@ -63,7 +66,7 @@ def log_model(client: MlflowClient, job: Run, result: JobResult, folder: Path) -
         params={"model": result.method.model.name} | runs.logged_params(result.final.params),
     )
     client.log_model_artifacts(model.model_id, str(folder))
-    (data,) = (each.dataset for each in job.inputs.dataset_inputs[:1])
+    data = job.inputs.dataset_inputs[0].dataset
     # With the job's own start as their time, the values of a second attempt are not added twice.
     metrics = [
         Metric(key, value, job.info.start_time, 0, model.model_id, data.name, data.digest)

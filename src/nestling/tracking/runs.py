@@ -69,7 +69,8 @@ def traits(params: dict[str, str], tags: dict[str, str]) -> dict[str, str]:
 
 def estimates(result: JobResult) -> dict[str, float]:
     """The metrics that a job shares with its logged model."""
-    metrics = {result.method.metric: result.estimate.value}  # first, for the Compare page
+    # The tuned one is first, for the Compare page.
+    metrics: dict[str, float] = {result.method.metric: result.estimate.value}
     # MLflow refuses many characters in a key, so a class such as >50K goes by its position.
     is_plain = all(re.fullmatch(r"[A-Za-z0-9_ -]{1,50}", name) for name in result.per_class)
     prefixes = [f"class_{n if is_plain else i}/" for i, n in enumerate(result.per_class)]

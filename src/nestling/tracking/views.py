@@ -8,7 +8,7 @@ import hashlib
 import json
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
-from urllib.parse import quote, urlencode
+from urllib.parse import urlencode
 
 if TYPE_CHECKING:
     from mlflow.entities import Experiment
@@ -64,7 +64,8 @@ def share(
     experiment: "Experiment", job_id: str, views: dict[str, View]
 ) -> tuple[dict[str, str], dict[str, str]]:
     """A link for each view, and the tags that the experiment needs for them."""
-    links, tags = {}, {}
+    links: dict[str, str] = {}
+    tags: dict[str, str] = {}
     for number, (name, view) in enumerate(views.items()):
         key = f"{job_id}-{number}"
         if PREFIX + key in experiment.tags or len(experiment.tags) + len(tags) < MOST_SAVED:
@@ -82,5 +83,4 @@ def share(
 def _link(experiment: "Experiment", query: dict[str, str]) -> str:
     # Without workflowType, MLflow opens its GenAI view, which has no runs.
     place = {"workflowType": "machine_learning", "workspace": experiment.workspace}
-    encoded = urlencode(place | query, quote_via=quote)
-    return f"#/experiments/{experiment.experiment_id}/runs?{encoded}"
+    return f"#/experiments/{experiment.experiment_id}/runs?{urlencode(place | query)}"
