@@ -9,6 +9,7 @@ from nestling.data.dataset import Dataset
 from nestling.evaluation.plan import FINAL
 from nestling.naming import run_name
 from nestling.results import JobResult, StudySummary, Trial
+from nestling.search.space import SearchSpace
 from nestling.settings import Settings
 from nestling.tracking import descriptions, panels, runs, views
 from nestling.tracking.model_folder import MODEL
@@ -113,7 +114,8 @@ class JobLog:
 
     def _link(self, studies: list[str], n_features: int) -> None:
         final_first = sorted(studies, key=lambda name: name != FINAL)
-        listed, by_study = self._layout.views(final_first, n_features)
+        tuned = list(SearchSpace(self._method, n_features).ranges)
+        listed, by_study = self._layout.views(final_first, tuned)
         links, tags = views.share(self._trials, self.run_id, {"": listed} | by_study)
         self._studies_link, self._trial_links = links.pop(""), links
         self._tag(self._trials, tags)

@@ -13,7 +13,6 @@ import numpy as np
 
 from nestling.naming import flat_settings, plain_name
 from nestling.results import FORMAT, JobResult, StudySummary, Trial
-from nestling.search.space import SearchSpace
 from nestling.settings import MASK, STEPS, Method, Params, direction
 from nestling.tracking.views import View, job_list
 
@@ -157,11 +156,12 @@ class Layout:
             tags=tags,
         )
 
-    def views(self, studies: list[str], n_features: int) -> tuple[View, dict[str, View]]:
+    def views(self, studies: list[str], tuned: list[str]) -> tuple[View, dict[str, View]]:
         """The list of the job's studies, and that of each study's trials, best first."""
         method, metric = self._method, self._method.metric
-        tuned = list(SearchSpace(method, n_features).ranges)[:MOST_COLUMNS]
-        params = (*tuned, "select.n_features") if method.select.method == "wrapper" else (*tuned,)
+        params = tuple(tuned[:MOST_COLUMNS])
+        if method.select.method == "wrapper":
+            params += ("select.n_features",)
         scores = (_tuned(metric), metric) if method.select.penalty else (metric,)
         job, order = (JOB, self._job_id), f"metrics.`{scores[0]}`"
         listed = View(
