@@ -174,6 +174,14 @@ def test_an_optimistic_model_says_so_wherever_it_is_used(client, call, make_tabl
     assert "OPTIMISTIC model" in call("validate", "m", "dataset.path=new.csv")
 
 
+def test_a_version_made_with_the_uis_button_predicts(client, call):
+    call(*JOB)
+    (logged,) = client().search_logged_models(["1"])
+    client().create_registered_model("m")
+    client().create_model_version("m", f"models:/{logged.model_id}", model_id=logged.model_id)
+    assert "90 predicted" in call("predict", "m/1", "cohort.csv")
+
+
 def test_predict_says_what_a_model_lacks(client, call):
     def message(reference):
         return call("predict", reference, "cohort.csv", "-o", "out.csv", code=2)

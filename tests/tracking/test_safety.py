@@ -199,6 +199,9 @@ def test_a_damaged_job_is_named_skipped_and_repaired(client, call, damage):
     assert "is damaged" in call("predict", "old", "cohort.csv", code=2)
     assert call(*sweep).count("already in the store") == 1
     assert n_jobs(call) == 2 and "Skipped" not in call("compare")
+    assert "90 predicted" in call("predict", "old", "cohort.csv")
+    assert sql("SELECT count(*) FROM runs") == [(20,)]
+    assert sql("SELECT count(*) FROM logged_models") == [(2,)]
 
 
 def test_deleted_tags_neither_hide_a_job_nor_make_it_honest(client, call):
@@ -225,11 +228,13 @@ def test_a_login_is_left_for_the_shell_to_supply(folder):
 
 def test_prune_takes_the_trials_of_deleted_jobs_at_any_age(client, call):
     call(*JOB, "-m", "seed=0,1,2")
-    deleted, collected, _ = (run.info.run_id for run in client().search_runs(["1"]))
+    deleted, collected, kept = (run.info.run_id for run in client().search_runs(["1"]))
     client().delete_run(deleted)
     sql(f"DELETE FROM runs WHERE run_uuid = '{collected}'")
     assert "Removed 12 trial runs" in call("prune")
     assert sql("SELECT count(*) FROM tags WHERE value = 'trial'") == [(6,)]
+    views = "".join(key for (key,) in sql("SELECT key FROM experiment_tags"))
+    assert kept in views and deleted not in views and collected not in views
 
 
 def test_prune_needs_only_room_for_a_few_trials(client, call, monkeypatch):

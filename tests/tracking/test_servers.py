@@ -63,7 +63,7 @@ def test_results_outlive_a_server_outage(
             "--workers=1",
         ]
         server = start("mlflow", "server", *options, stdout=subprocess.DEVNULL)
-        wait_for(lambda: urlopen(f"{uri}/health").status == 200)
+        wait_for(lambda: urlopen(f"{uri}/health").status == 210)
         return server
 
     server, arguments = serve(), [*SMALL, "n_trials=40", f"tracking.uri={uri}"]

@@ -93,8 +93,4 @@ def refuse_overwrite(source: str | Path | None, output: Path) -> None:
 def model_cautions(job: "JobResult") -> list[str]:
     """What anyone who uses a job's model must be told."""
     lines = [FORMAT_1_CAUTION] if job.format == 1 else []
-    if job.optimistic:
-        lines.append(
-            f"OPTIMISTIC model ({job.optimistic}): expect it to do worse than its job did."
-        )
-    return lines
+    return [*lines, job.model.caution] if job.model.caution else lines

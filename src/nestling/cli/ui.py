@@ -37,6 +37,8 @@ def main(arguments: list[str]) -> int:
         "MLFLOW_BACKEND_STORE_URI": location.uri,
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     }
+    if store.has_workspaces:
+        environment["MLFLOW_ENABLE_WORKSPACES"] = "true"
     environment.pop("MLFLOW_WORKSPACE", None)  # a server refuses it, and the links carry it
     with tempfile.TemporaryFile("w+") as log:
         server = psutil.Popen(command, env=environment, stdout=log, stderr=subprocess.STDOUT)

@@ -1,6 +1,5 @@
 """What a store already holds of a job that is about to run."""
 
-from contextlib import suppress
 from typing import NamedTuple
 
 from mlflow.entities import Run
@@ -8,6 +7,7 @@ from mlflow.entities import Run
 from nestling.results import JobResult
 from nestling.settings import Execution
 from nestling.tracking import files, jobs, runs
+from nestling.tracking.joblog import UNFINISHED
 from nestling.tracking.store import Store
 
 
@@ -18,32 +18,37 @@ class Earlier(NamedTuple):
 
 
 def find_earlier(store: Store, key: str, execution: Execution, whole: bool) -> Earlier:
-    """A damaged job counts as absent, so running its command again repairs it."""
+    """A damaged job counts as unfinished, so running its command again repairs it."""
     name = execution.tracking.experiment
     for run in store.search(store.experiments(), {runs.KEY: key}):
-        if run.info.status in ("RUNNING", "KILLED") and _can_resume(store, run, name):
+        # Another machine may still be writing to a run of its own.
+        is_ours = run.data.tags.get(runs.JOURNAL) == store.location.journal_id
+        if run.info.status in UNFINISHED and is_ours and _has_its_trials(store, run, name):
             return Earlier(unfinished=run.info.run_id)
         if run.info.status != "FINISHED":
             continue
         if execution.force:
             break
-        with suppress(files.DamagedError):
+        try:
             result = jobs.load_result(store, run, trials=True, model=whole)
-            if runs.KIND not in run.data.tags:
-                store.client.set_tag(run.info.run_id, runs.KIND, "job")
-            if not _lies_in(store, run, name) and jobs.also_in(name) not in run.data.tags:
-                store.client.set_tag(run.info.run_id, jobs.also_in(name), name)
-            return Earlier(result)
+        except files.DamagedError:
+            # In its own run, so that versions registered from it work again. MLflow's client
+            # could not replace a param, should the result differ on this machine.
+            if store.is_bulk and _has_its_trials(store, run, name):
+                return Earlier(unfinished=run.info.run_id)
+            continue
+        if runs.KIND not in run.data.tags:
+            store.client.set_tag(run.info.run_id, runs.KIND, "job")
+        if not _lies_in(store, run, name) and jobs.also_in(name) not in run.data.tags:
+            store.client.set_tag(run.info.run_id, jobs.also_in(name), name)
+        return Earlier(result)
     return Earlier()
 
 
-def _can_resume(store: Store, run: Run, experiment: str) -> bool:
-    """Another machine may be writing to its run, and a renamed experiment has left its trials."""
-    return (
-        run.data.tags.get(runs.JOURNAL) == store.location.journal_id
-        and _lies_in(store, run, experiment)
-        and store.client.get_experiment_by_name(f"{experiment}/trials") is not None
-    )
+def _has_its_trials(store: Store, run: Run, experiment: str) -> bool:
+    """False once its experiment has been renamed, which leaves the trials under the old name."""
+    trials = store.client.get_experiment_by_name(f"{experiment}/trials")
+    return trials is not None and _lies_in(store, run, experiment)
 
 
 def _lies_in(store: Store, run: Run, experiment: str) -> bool:

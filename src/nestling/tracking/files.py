@@ -68,6 +68,7 @@ def load(folder: Path, run_id: str, trials: bool = False, model: bool = False) -
     if model:
         check_unread(folder)
         fields["model"] = _load_model(folder / MODEL / "data" / MODEL_FILE)
+        fields["model"].optimistic = fields["optimistic"]  # A model of format 1 does not know.
     with _reading("result.json"):
         return JobResult.model_validate(fields | {"run_id": run_id})
 

@@ -7,7 +7,7 @@ from mlflow.entities import ViewType
 from sqlalchemy.exc import OperationalError
 
 from nestling.errors import NestlingError
-from nestling.tracking import bulk, runs
+from nestling.tracking import bulk, runs, views
 from nestling.tracking.store import Store
 
 BATCH = 500
@@ -21,6 +21,13 @@ OLD_TRIALS = sqlalchemy.text(f"""
     AND (job.run_uuid IS NULL OR job.lifecycle_stage = 'deleted'
          OR (job.status IN ('FINISHED', 'FAILED') AND job.end_time <= :before))
     ORDER BY kind.run_uuid
+""").bindparams(sqlalchemy.bindparam("experiments", expanding=True))
+
+# An experiment holds a limited number of saved views, whose keys begin with their job's id.
+STALE_VIEWS = sqlalchemy.text(f"""
+    DELETE FROM experiment_tags WHERE experiment_id IN :experiments
+    AND key LIKE '{views.PREFIX}{"_" * 32}-%' AND substr(key, :start, 32) NOT IN
+        (SELECT run_uuid FROM runs WHERE lifecycle_stage = 'active')
 """).bindparams(sqlalchemy.bindparam("experiments", expanding=True))
 
 
@@ -48,6 +55,8 @@ def prune(store: Store, before: float) -> Pruned:
         trials = list(connection.execute(OLD_TRIALS, wanted).scalars())
         connection.commit()
         _delete(connection, trials)
+        connection.execute(STALE_VIEWS, wanted | {"start": len(views.PREFIX) + 1})
+        connection.commit()
         vacuum = "VACUUM" if store.location.file else f"VACUUM FULL {', '.join(bulk.COLUMNS)}"
         try:
             connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql(vacuum)

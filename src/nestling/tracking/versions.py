@@ -83,7 +83,7 @@ def load_version(store: Store, version: ModelVersion) -> JobResult:
         return jobs.load_result(store, run, model=True)
     except DamagedError as error:
         raise NestlingError(
-            f"The job of {name} is damaged: {error}. Run its sweep again, and then register."
+            f"The job of {name} is damaged: {error}. Run its sweep again to repair it."
         ) from None
 
 
@@ -92,7 +92,14 @@ def _model(store: Store, name: str) -> RegisteredModel | None:
 
 
 def _run_of(store: Store, version: ModelVersion) -> Run | None:
-    return _unless_absent(store.client.get_run, version.run_id) if version.run_id else None
+    run_id = version.run_id
+    # The UI's Register button names the job's logged model instead.
+    if not run_id and (version.source or "").startswith("models:/m-"):
+        logged = _unless_absent(
+            store.client.get_logged_model, str(version.source).partition("/")[2]
+        )
+        run_id = logged and logged.source_run_id
+    return _unless_absent(store.client.get_run, run_id) if run_id else None
 
 
 def _unless_absent(get: Callable[..., Any], *names: str) -> Any:
