@@ -174,8 +174,9 @@ def test_an_optimistic_model_says_so_wherever_it_is_used(client, call, make_tabl
     assert "OPTIMISTIC model" in call("validate", "m", "dataset.path=new.csv")
 
 
-def test_a_version_made_with_the_uis_button_predicts(client, call):
+def test_a_version_made_with_the_uis_button_predicts(client, call, folder, monkeypatch):
     call(*JOB)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{folder}/mlruns/mlflow.db")
     (logged,) = client().search_logged_models(["1"])
     client().create_registered_model("m")
     client().create_model_version("m", f"models:/{logged.model_id}", model_id=logged.model_id)
