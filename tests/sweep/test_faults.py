@@ -66,7 +66,7 @@ def test_a_job_whose_workers_keep_dying_keeps_its_finished_trials(cohort, call, 
     resumed = fits() - before
     call(*arguments, "tracking.uri=calm")
     assert resumed < fits() - before - resumed
-    assert [run for run in contents() if run[1].startswith("cohort")][-1] in contents("calm")
+    assert [run for run in contents() if run[1].endswith("cohort")][-1] in contents("calm")
 
 
 def test_a_log_range_for_the_neighbours_of_a_lone_event(cohort, call, make_table, stored_runs):

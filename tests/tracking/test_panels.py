@@ -33,12 +33,13 @@ def linked_runs(client, job, text):
     return found, view["selectedColumns"]
 
 
-def test_a_job_has_its_user_dataset_and_model(folder, make_table, evaluate):
+def test_a_job_has_its_user_dataset_and_model(folder, make_table, evaluate, monkeypatch):
+    monkeypatch.setattr("sys.argv", ["scripts/study.py", "patient 7"])
     result = evaluate(make_table(), metric="brier", **TRACKED | {"tracking.experiment": "Default"})
     client = opened()
     job = client.get_run(result.run_id)
     assert job.info.user_id == getpass.getuser()
-    assert job.data.tags["mlflow.source.name"] == "pytest"
+    assert job.data.tags["mlflow.source.name"] == "study.py"
     assert next(iter(job.data.metrics)) == "brier"
     view = json.loads(client.get_experiment("0").tags[views.PREFIX + views.JOB_LIST])
     assert view["selectedColumns"][0] == "metrics.`brier`"

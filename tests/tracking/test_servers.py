@@ -63,7 +63,7 @@ def test_results_outlive_a_server_outage(
             "--workers=1",
         ]
         server = start("mlflow", "server", *options, stdout=subprocess.DEVNULL)
-        wait_for(lambda: urlopen(f"{uri}/health").status == 210)
+        wait_for(lambda: urlopen(f"{uri}/health").status == 200)
         return server
 
     server, arguments = serve(), [*SMALL, "n_trials=40", f"tracking.uri={uri}"]
@@ -82,7 +82,7 @@ def test_results_outlive_a_server_outage(
     runs = stored_runs(uri)
     assert [len(each) for each in runs.values()] == [2, 8, 164]
     assert {run.info.status for each in runs.values() for run in each} == {"FINISHED"}
-    assert all(len(run.data.metrics) == 20 for run in runs["trial"])
+    assert all(len(run.data.metrics) == 21 for run in runs["trial"])
     call("register", "team", "--uri", uri, "--experiment", "nestling")
     from sklearn.datasets import load_breast_cancer
 
