@@ -1,4 +1,6 @@
 import shlex
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import mlflow.pyfunc
@@ -137,6 +139,55 @@ def test_jobs_that_cannot_be_ranked_together_are_offered(client, call, side):
 def test_of_jobs_that_differ_in_their_seed_the_latest_is_taken(client, call):
     call(*JOB, "-m", "seed=3,1,2")
     assert "seed 2." in call("register", "m")
+
+
+def test_a_side_job_with_a_new_seed_does_not_displace_a_sweep(client, call):
+    call(*JOB, "-m", "model=logreg,svm")
+    call(*JOB, "model=knn", "seed=1")
+    assert len(offered(call("register", "m", code=2))) == 2
+    call(*JOB, "seed=1", "-m", "model=logreg,svm")
+    assert "best of 3 jobs" in call("register", "m")
+
+
+def test_a_permutation_test_is_no_further_rival(client, call):
+    call(*JOB, "permutations=3")
+    call(*JOB)
+    assert "The only honest job" in call("register", "m")
+    run_id = client().get_model_version("m", "1").run_id
+    assert client().get_run(run_id).data.params["permutations"] == "3"
+
+
+def test_a_renamed_experiment_keeps_the_jobs_that_it_found_elsewhere(client, call):
+    call(*JOB)
+    call(*JOB, "tracking.experiment=paper", "-m", "model=logreg,knn")
+    client().rename_experiment(client().get_experiment_by_name("paper").experiment_id, "final")
+    assert "best of 2 jobs" in call("register", "m", "--experiment", "final")
+
+
+def test_an_alias_changes_its_event_only_by_name(client, call, make_table):
+    call(*JOB)
+    call("register", "m")
+    (other,) = set(make_table().outcome) - {"ill"}
+    call(*JOB, f"dataset.positive={other}")
+    refusal = call("register", "m", f"--target=outcome:{other}", code=2)
+    assert "The alias predicts target 'outcome', event 'ill'" in refusal
+    assert "version 2" in call(*offered(refusal)[0])
+
+
+def test_an_alias_keeps_its_rule_when_its_run_is_gone(client, call):
+    call(*JOB, "threshold.rule=sensitivity", "threshold.value=0.9")
+    call("register", "m")
+    with closing(sqlite3.connect("mlruns/mlflow.db")) as database, database:
+        database.execute("DELETE FROM runs")
+    call(*JOB)
+    assert "has the decision rule sensitivity 0.9" in call("register", "m", code=2)
+
+
+def test_a_model_of_three_classes_states_the_rule_that_it_uses(client, call, make_table):
+    table = make_table()
+    table.assign(outcome=table.index % 3).to_csv("cohort.csv", index=False)
+    call(*JOB)
+    assert "largest probability relative to its prevalence" in call("register", "m")
 
 
 def test_an_alias_changes_its_decision_rule_only_by_name(client, call):

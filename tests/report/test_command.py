@@ -21,8 +21,9 @@ def store(folder, make_table):
 
 
 def test_a_report_from_the_store_with_its_figures(store, read_page):
-    # The report must not need the stored model.
-    next(Path("mlruns").rglob("predictor.pkl")).unlink()
+    # The report must not load the stored model. This one is whole, but names no known class.
+    for file in Path("mlruns").rglob("predictor.pkl"):
+        file.write_bytes(b"cabsent_module\nModel\n.")
     Path("cohort.csv").rename("moved.csv")
     assert run(["report", "--data", "moved.csv", "--figures", "out/figures", "--metric", "f1"]) == 0
     page = read_page(Path("report.html"))
@@ -43,15 +44,16 @@ def test_the_steps_on_the_page_name_the_same_winner(folder, make_table, read_pag
     job += ["cv.outer=2", "cv.repeats=1", "cv.inner=2", "n_jobs=1", "threshold.rule=sensitivity"]
     # They tie on the Brier score, and the newest is not the last in the alphabet.
     for value in (0.9, 0.8):
-        assert run([*job, f"threshold.value={value}"]) == 0
-    assert run(["report", "--metric", "brier", "--dataset", "cohort"]) == 0
+        assert run([*job, f"threshold.value={value}", "tracking.experiment='a, b'"]) == 0
+    assert run(["report", "--metric", "brier", "--dataset", "cohort", "--experiment", "a, b"]) == 0
     first = read_page(Path("report.html"))
     assert "threshold.value=0.8): its Brier score" in first.text
     assert "the newest of those that tied" in first.text
 
     steps = first.html.partition('id="reproduce"')[2]
     (last,), (lines,) = (re.findall(f"(?s)<{tag}.*?>(.*?)</", steps) for tag in ("code", "pre"))
-    assert last == "nestling report --metric brier --dataset cohort"
+    last = html.unescape(last)
+    assert last == "nestling report --metric brier --dataset cohort --experiment 'a, b'"
     again = folder.parent / "again"
     again.mkdir()
     shutil.copy("cohort.csv", again)

@@ -252,3 +252,10 @@ def test_prune_needs_only_room_for_a_few_trials(client, call, monkeypatch):
     printed = call("prune", "--older-than=0")
     assert "Removed 90 trial runs" in printed and "no room to shrink" in printed
     assert sql("SELECT count(*) FROM runs") == [(4,)]
+
+
+def test_a_refusal_does_not_advise_running_the_same_command(client, call):
+    call(*JOB)
+    client().delete_experiment("1")
+    refusal = call(*JOB, "seed=1", code=2)
+    assert "was deleted in MLflow" in refusal and "same command" not in refusal

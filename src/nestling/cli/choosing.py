@@ -2,23 +2,24 @@
 
 import shlex
 from collections.abc import Callable
+from datetime import datetime
 
 from nestling.cli.standings import SHORT_ID, describe_splits
 from nestling.errors import NestlingError
 from nestling.evaluation.comparison import choose_metric, cohorts, compare, contests, ranked
 from nestling.results import JobResult
-from nestling.settings import Threshold
 from nestling.tracking.jobs import task_of, work_of
 from nestling.tracking.registry import Choice, rule_in_words
+from nestling.tracking.versions import InUse
 
 Command = Callable[..., str]
 """The command that was typed, with these further arguments."""
 
 
 def choose_best(
-    results: list[JobResult], metric: str | None, in_use: Threshold | None, command: Command
+    results: list[JobResult], metric: str | None, in_use: InUse, command: Command
 ) -> Choice:
-    """The leader of the honest jobs, if they make one contest and it keeps the rule in use."""
+    """The honest leader, if jobs make one contest and it keeps the alias's outcome and rule."""
     for option, name_of in (("dataset", lambda job: job.data.name), ("target", task_of)):
         if len(names := sorted(set(map(name_of, results)))) > 1:
             raise NestlingError(
@@ -38,11 +39,19 @@ def choose_best(
             _offer(f"{problem} Each kind has its leader.", leaders, metric, command)
         )
     choice = _choice(found[0], metric)
-    if in_use and (rule := choice.job.method.threshold) != in_use:
-        jobs = ranked(found[0], choice.metric)
-        keeping = [job for job in jobs if job[1].method.threshold == in_use][:1]
+    jobs = ranked(found[0], choice.metric)
+    data, rule = choice.job.data, choice.job.method.threshold
+    if in_use.target not in (None, data.target) or in_use.event not in (None, data.classes[1]):
+        event = f", event '{in_use.event}'" if in_use.event else ""
         problem = (
-            f"The alias has the decision rule {rule_in_words(in_use)}, and the leader has "
+            f"The alias predicts target '{in_use.target}'{event}, and the leader predicts "
+            f"{data.outcome}. Use another model name, unless you mean to change that."
+        )
+        raise NestlingError(_offer(problem, jobs[:1], metric, command))
+    if in_use.rule and rule != in_use.rule:
+        keeping = [job for job in jobs if job[1].method.threshold == in_use.rule][:1]
+        problem = (
+            f"The alias has the decision rule {rule_in_words(in_use.rule)}, and the leader has "
             f"{rule_in_words(rule)}, which would change which patients are flagged."
         )
         raise NestlingError(_offer(problem, [*keeping, jobs[0]], metric, command))
@@ -74,7 +83,8 @@ def _offer(
         lines += [
             f"- {name}, decision rule {rule_in_words(job.method.threshold)}: {shown} "
             f"{job.estimates[shown]}. {data.n_rows:,} rows{patients}, {len(data.features):,} "
-            f"features, {describe_splits(job.method)}.",
+            f"features, {describe_splits(job.method)}. Data hash {data.digest[:SHORT_ID]}, "
+            f"run on {datetime.fromtimestamp(job.started / 1000):%Y-%m-%d at %H:%M}.",
             f"  {command('--run', str(job.run_id)[:SHORT_ID])}",
         ]
     return "\n".join(lines)

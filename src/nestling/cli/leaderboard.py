@@ -81,7 +81,7 @@ def _show_task(cohorts: list[list[JobResult]], in_full: bool) -> None:
     console.print(terminal_table(headings, cells))
     say()
     if in_full:
-        say(f"Model to register, tuned and fitted on all rows: {first.final_choice}")
+        say(f"This job's model, tuned and fitted on all rows: {first.final_choice}")
         say("The estimates describe the procedure that built it; each fold tuned its own.", "dim")
     elif len(cohorts) > 1:
         say("These jobs differ in data or splits, so their order is no ranking.", "dim")
@@ -136,3 +136,5 @@ def _show_next_steps(outcomes: list[Outcome]) -> None:
     say("Next:", "bold")
     for command in commands:
         say(f"  {location.command(*command)}")
+    if any(command[0] == "register" and "--run" not in command for command in commands):
+        say("register takes the best job in the store, of this sweep or an earlier one.", "dim")

@@ -25,7 +25,7 @@ def main(arguments: list[str]) -> int:
 
     registry.check_names(name, alias)
     with open_store(options.uri) as store:
-        in_use = versions.rule_in_use(store, name, alias)
+        in_use = versions.in_use(store, name, alias)
         if options.run:
             job = registry.job_by_id(store, options.run)
             results = read_jobs(store, options.experiment, job.data.name)
@@ -41,8 +41,8 @@ def main(arguments: list[str]) -> int:
         version = registry.register(store, name, alias, choice, description)
     say(f"Registered {name} version {version.version} as @{alias}.", "bold")
     say(description, "red" if choice.job.optimistic else None)
-    if in_use and in_use != choice.job.method.threshold:
-        say(f"Until now, @{alias} had the rule {registry.rule_in_words(in_use)}.", "yellow")
+    if in_use.rule and in_use.rule != choice.job.method.threshold:
+        say(f"Until now, @{alias} had the rule {registry.rule_in_words(in_use.rule)}.", "yellow")
     next_step = store.location.command("predict", f"{name}@{alias}", "new.csv", "-o", "out.csv")
     say(f"Next, with your own file: {next_step}")
     return 0
@@ -60,7 +60,9 @@ def _describe(choice: "Choice", results: list["JobResult"], is_named: bool) -> s
     else:
         how = "Named with --run" if is_named else "The only honest job with these splits"
     rule = f"Decision rule: {rule_in_words(job.method.threshold)}."
-    if (threshold := job.final.threshold) is not None:
+    if len(job.data.classes) > 2 and job.method.threshold.rule != "model":
+        rule = "Decision rule: the class with the largest probability relative to its prevalence."
+    elif (threshold := job.final.threshold) is not None:
         event = job.data.classes[1]
         rule += f" Threshold: it predicts '{event}' from a probability of {threshold:.4g}."
     lines = [f"OPTIMISTIC, not for publication: {job.optimistic}."] if job.optimistic else []

@@ -47,7 +47,7 @@ def from_python(settings: Mapping[str, Any], prefix: str = "") -> Overrides:
         elif isinstance(value, Mapping):
             pairs |= from_python(value, f"{key}.")
         else:
-            pairs[key] = value if key in GROUPS and isinstance(value, str) else _literal(value)
+            pairs[key] = value if key in GROUPS and isinstance(value, str) else hydra_value(value)
     return pairs
 
 
@@ -74,7 +74,7 @@ def _sweeps(experiment: str | None) -> list[Overrides]:
     ]
     return [
         {
-            str(key).lstrip("+"): value if isinstance(value, str) else _literal(value)
+            str(key).lstrip("+"): value if isinstance(value, str) else hydra_value(value)
             for key, value in (sweep or {}).items()
         }
         for sweep in sweeps
@@ -97,7 +97,7 @@ def _values(key: str, value: str, multirun: bool, loader: ConfigLoader) -> list[
     is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
     is_file = key == "dataset.path" and len(value) < 4000 and Path(value).expanduser().exists()
     if is_file or (key in ADDRESSES and not is_quoted and value != "null"):
-        return [_literal(value)]
+        return [hydra_value(value)]
     if key.startswith("dataset.") and not re.search("['\"]", value):
         value = _NUMBER_ITEM.sub(_keep_spelling, value)
     is_text = key == "label" or key.startswith(("dataset.", "tracking."))
@@ -114,9 +114,9 @@ def _values(key: str, value: str, multirun: bool, loader: ConfigLoader) -> list[
         pass
     # A comma before a space belongs to the text, as in `Na+, serum`.
     if is_text and value.startswith("[") and value.endswith("]"):
-        return [_literal(re.split(r",(?! )", value[1:-1]))]
+        return [hydra_value(re.split(r",(?! )", value[1:-1]))]
     if is_text:
-        return [_literal(each) for each in (re.split(r",(?! )", value) if multirun else [value])]
+        return [hydra_value(each) for each in (re.split(r",(?! )", value) if multirun else [value])]
     raise NestlingError(f"Cannot read the value in '{key}={value}'. Check its brackets and quotes.")
 
 
@@ -127,7 +127,7 @@ def _keep_spelling(number: re.Match) -> str:
     return text if is_plain else f'"{text}"'
 
 
-def _literal(value: Any) -> str:
+def hydra_value(value: Any) -> str:
     if isinstance(value, str | PathLike):
         # In OmegaConf, an unescaped ${...} would be looked up.
         text = re.sub(r"(\\*)\$\{", r"\1\1\\${", fspath(value))
@@ -135,9 +135,9 @@ def _literal(value: Any) -> str:
     if value is None or isinstance(value, bool):
         return {None: "null", True: "true", False: "false"}[value]
     if hasattr(value, "tolist"):
-        return _literal(value.tolist())
+        return hydra_value(value.tolist())
     if isinstance(value, int | float):
         return repr(value)
     if isinstance(value, Mapping) or not hasattr(value, "__iter__") or hasattr(value, "fit"):
         raise NestlingError(f"A setting is text, a number or a list, not a {type(value).__name__}.")
-    return f"[{','.join(map(_literal, value))}]"
+    return f"[{','.join(map(hydra_value, value))}]"

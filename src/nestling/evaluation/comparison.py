@@ -78,15 +78,26 @@ def cohorts(results: list[JobResult]) -> list[Cohort]:
 def contests(results: list[JobResult]) -> list[list[JobResult]]:
     """Of jobs that come newest first, the sets of honest ones that a model may be picked from.
 
-    Where sets differ only in their seed, the newest stands for them all: the best would be luck.
+    A set stands for older ones whose jobs it ran again with another seed: the best would be luck.
     """
-    found: dict[tuple, list[JobResult]] = {}
+    found: list[list[JobResult]] = []
     for cohort in cohorts([result for result in results if not result.optimistic]):
-        data, method = cohort.any_job.data, cohort.any_job.method
-        size = method.cv.test_size if method.protocol == "holdout" else method.cv.outer
-        design = (method.protocol, size, method.cv.repeats)
-        found.setdefault((data.name, data.target, data.digest, design), cohort.honest)
-    return list(found.values())
+        if not any(_but_for_seed(cohort.honest) <= _but_for_seed(newer) for newer in found):
+            found.append(cohort.honest)
+    return found
+
+
+def _but_for_seed(results: list[JobResult]) -> set[tuple[str, ...]]:
+    ignored = {"seed", "dataset", "permutations"}
+    return {
+        (
+            job.data.name,
+            job.data.target,
+            job.data.digest,
+            job.method.model_dump_json(exclude=ignored),
+        )
+        for job in results
+    }
 
 
 def choose_metric(results: list[JobResult], metric: str | None) -> str:

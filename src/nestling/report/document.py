@@ -77,7 +77,7 @@ def write_report(
                 title: [_finish(block, section, figures and figures / stem) for block in blocks]
                 for title, blocks in _parts(section, importance).items()
             }
-        chapters.append(_chapter(section, parts, results))
+        chapters.append(_chapter(section, parts, results, (filters or {}).get("experiment")))
     names = list(dict.fromkeys(section.leader.result.data.name for section in found))
     title = words.series(names) if len(names) <= 3 else f"{len(names)} datasets"
     if len(found) == 1:
@@ -123,7 +123,9 @@ def _data(section: Section) -> Iterator[Block]:
     yield " ".join(section.leader.result.data.lines)
 
 
-def _chapter(section: Section, parts: dict[str, list], results: list[JobResult]) -> dict[str, Any]:
+def _chapter(
+    section: Section, parts: dict[str, list], results: list[JobResult], experiment: str | None
+) -> dict[str, Any]:
     return {
         "title": section.title,
         "optimistic": section.optimistic,
@@ -131,7 +133,9 @@ def _chapter(section: Section, parts: dict[str, list], results: list[JobResult])
         "headline": _headline(section),
         "parts": parts,
         "methods": methods(section),
-        "commands": commands([job.result for job in section.jobs], results, section.is_tied),
+        "commands": commands(
+            [job.result for job in section.jobs], results, section.is_tied, experiment
+        ),
         "has_account": section.leader.result.data.account is not None,
         "is_from_python": not has_source(section.leader.result),
         "provenance": provenance(section),

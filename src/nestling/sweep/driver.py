@@ -76,10 +76,9 @@ class Sweep:
         except OSError as error:
             raise NestlingError(f"The sweep stopped: {error}. {KEPT}") from None
         except NestlingError as error:
-            # A command to copy stays at the end.
-            cause, newline, way_out = str(error).partition("\n")
-            kept = f" {KEPT}" if self._active else ""
-            raise NestlingError(f"{cause}{kept}{newline}{way_out}") from None
+            # A refusal's further lines give its own way out, and a mere rerun would not help.
+            can_resume = self._active and "\n" not in str(error)
+            raise NestlingError(f"{error} {KEPT}" if can_resume else str(error)) from None
         finally:
             self._stop()
 

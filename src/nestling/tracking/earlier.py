@@ -39,8 +39,10 @@ def find_earlier(store: Store, key: str, execution: Execution, whole: bool) -> E
             continue
         if runs.KIND not in run.data.tags:
             store.client.set_tag(run.info.run_id, runs.KIND, "job")
-        if not _lies_in(store, run, name) and jobs.also_in(name) not in run.data.tags:
-            store.client.set_tag(run.info.run_id, jobs.also_in(name), name)
+        if not _lies_in(store, run, name):
+            # By id, so that the job stays with the experiment if that is renamed.
+            asked = store.experiment(name, execution.tracking.artifacts)
+            store.client.set_tag(run.info.run_id, jobs.also_in(asked.experiment_id), name)
         return Earlier(result)
     return Earlier()
 

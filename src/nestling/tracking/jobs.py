@@ -1,6 +1,5 @@
 """Read finished jobs back from the store: each once, wherever it lies."""
 
-import hashlib
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -62,14 +61,17 @@ def task_of(result: JobResult) -> str:
 
 
 def work_of(result: JobResult) -> tuple:
-    """The same for runs of one job, whichever machine or release ran it."""
-    data, method = result.data, result.method.model_dump_json(exclude={"dataset"})
+    """The same for runs of one job, whichever machine or release ran it.
+
+    A permutation test changes neither the model nor its estimate, so it makes no further job.
+    """
+    data, method = result.data, result.method.model_dump_json(exclude={"dataset", "permutations"})
     return data.name, data.target, data.digest, result.splits_digest, result.optimistic, method
 
 
-def also_in(experiment: str) -> str:
+def also_in(experiment_id: str) -> str:
     """The tag of a job that a command asked of this experiment, and found in another."""
-    return f"nestling.also_in.{hashlib.sha256(experiment.encode()).hexdigest()[:8]}"
+    return f"nestling.also_in.{experiment_id}"
 
 
 def load_result(store: Store, run: Run, trials: bool = False, model: bool = False) -> JobResult:
@@ -104,17 +106,14 @@ def folder(store: Store, run: Run, whole: bool) -> Iterator[tuple[Path, bool]]:
 
 def _in_experiment(store: Store, found: list[Run], name: str) -> list[Run]:
     named = store.client.get_experiment_by_name(name)
-    own_id = named and named.experiment_id
-    chosen = [
-        run for run in found if run.info.experiment_id == own_id or also_in(name) in run.data.tags
-    ]
-    if not chosen and named is None:
+    if named is None:
         raise unknown("experiment", name, [each.name for each in store.job_experiments()])
-    return chosen
+    own_id, tag = named.experiment_id, also_in(named.experiment_id)
+    return [run for run in found if run.info.experiment_id == own_id or tag in run.data.tags]
 
 
 def _each_once(store: Store, found: list[Run], trials: bool) -> Jobs:
-    """The newest sound run of each job."""
+    """Of the sound runs of each job, the newest among those with the most permutations."""
     results: dict[tuple, JobResult] = {}
     damaged: dict[str, str] = {}
     sound_keys = set()
@@ -128,11 +127,13 @@ def _each_once(store: Store, found: list[Run], trials: bool) -> Jobs:
             damaged.setdefault(
                 key,
                 f"Skipped the job '{run.info.run_name}' (run {run.info.run_id}): {error}. Run its "
-                "sweep again to repair it, or delete the run in MLflow.",
+                "sweep again, or delete the run in MLflow.",
             )
             continue
         sound_keys.add(key)
-        results.setdefault(work_of(result), result)
+        newer = results.setdefault(work_of(result), result)
+        if result.method.permutations > newer.method.permutations:
+            results[work_of(result)] = result
     return Jobs(list(results.values()), [v for k, v in damaged.items() if k not in sound_keys])
 
 

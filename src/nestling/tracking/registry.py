@@ -75,6 +75,8 @@ def register(store: Store, name: str, alias: str, choice: Choice, description: s
         "decision_rule": rule_in_words(result.method.threshold),
         runs.FORMAT_TAG: str(result.format),
     }
+    if len(result.data.classes) == 2:
+        tags["event"] = result.data.classes[1]
     if result.final.threshold is not None:
         tags["threshold"] = repr(result.final.threshold)
     for key in dict.fromkeys(

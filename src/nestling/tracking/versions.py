@@ -4,7 +4,7 @@ import json
 import re
 import shlex
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from mlflow.entities import Run
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
@@ -18,17 +18,27 @@ from nestling.tracking.files import DamagedError
 from nestling.tracking.store import Store
 
 
-def rule_in_use(store: Store, name: str, alias: str) -> Threshold | None:
-    """The decision rule of the version that the alias names now, if it is one of ours."""
+class InUse(NamedTuple):
+    """What the version that an alias names predicts, and how. Each part is None if unknown."""
+
+    rule: Threshold | None = None
+    target: str | None = None
+    event: str | None = None
+
+
+def in_use(store: Store, name: str, alias: str) -> InUse:
     model = _model(store, name)
     if model is None or alias not in model.aliases:
-        return None
+        return InUse()
     version = store.client.get_model_version(name, model.aliases[alias])
-    run = _run_of(store, version)
+    run, tags = _run_of(store, version), version.tags
+    # The run may have been removed, and a version that the UI made has none of our tags.
     params = run.data.params if run else {}
-    if "threshold.rule" not in params:
-        return None
-    return Threshold(rule=params["threshold.rule"], value=params.get("threshold.value"))
+    tagged_rule, _, tagged_value = tags.get("decision_rule", "").partition(" ")
+    rule = params.get("threshold.rule", tagged_rule)
+    value = params.get("threshold.value", tagged_value or None)
+    threshold = Threshold(rule=rule, value=value) if rule else None
+    return InUse(threshold, tags.get("target"), tags.get("event"))
 
 
 def record_validation(
@@ -83,7 +93,8 @@ def load_version(store: Store, version: ModelVersion) -> JobResult:
         return jobs.load_result(store, run, model=True)
     except DamagedError as error:
         raise NestlingError(
-            f"The job of {name} is damaged: {error}. Run its sweep again to repair it."
+            f"The job of {name} is damaged: {error}. Run its sweep again. If this message stays, "
+            "that made a new run: register it."
         ) from None
 
 

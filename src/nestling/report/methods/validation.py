@@ -25,6 +25,8 @@ def splits(result: JobResult) -> Iterator[str]:
         yield "Each row was taken to be a different patient."
     elif data.n_patients < data.n_rows:
         yield "Each patient's rows were kept on one side of every split."
+        if group := method.dataset.group:
+            yield f"A patient here means the rows that the column '{group}' groups together."
     if _joins_copies(result):
         yield (
             "Rows that copied each other's features were kept together, which left "
