@@ -149,6 +149,13 @@ def test_a_side_job_with_a_new_seed_does_not_displace_a_sweep(client, call):
     assert "best of 3 jobs" in call("register", "m")
 
 
+def test_two_seeds_of_one_job_are_never_both_offered(client, call):
+    call(*JOB, "-m", "model=logreg,svm")
+    leader = call("register", "m").partition("Job: ")[2].split()[0]
+    call(*JOB, f"model={leader}", "seed=1")
+    assert "seed 1." in call("register", "m")
+
+
 def test_a_permutation_test_is_no_further_rival(client, call):
     call(*JOB, "permutations=3")
     call(*JOB)

@@ -26,7 +26,7 @@ def choose_best(
                 f"These jobs have several {option}s. Add --{option} with one of: "
                 f"{', '.join(map(shlex.quote, names))}"
             )
-    found = contests(results)
+    found = contests(results, metric)
     if not found:
         raise NestlingError(
             f"Every one of these jobs is optimistic ({results[0].optimistic}). "

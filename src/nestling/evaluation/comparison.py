@@ -75,29 +75,23 @@ def cohorts(results: list[JobResult]) -> list[Cohort]:
     return list(found.values())
 
 
-def contests(results: list[JobResult]) -> list[list[JobResult]]:
+def contests(results: list[JobResult], metric: str | None = None) -> list[list[JobResult]]:
     """Of jobs that come newest first, the sets of honest ones that a model may be picked from.
 
-    A set stands for older ones whose jobs it ran again with another seed: the best would be luck.
+    A set is left out if its leader ran again with another seed: the better draw would be luck.
     """
-    found: list[list[JobResult]] = []
+    found, newer = [], set()
     for cohort in cohorts([result for result in results if not result.optimistic]):
-        if not any(_but_for_seed(cohort.honest) <= _but_for_seed(newer) for newer in found):
+        _, leader = ranked(cohort.honest, choose_metric(cohort.honest, metric))[0]
+        if _but_for_seed(leader) not in newer:
             found.append(cohort.honest)
+        newer.update(map(_but_for_seed, cohort.honest))
     return found
 
 
-def _but_for_seed(results: list[JobResult]) -> set[tuple[str, ...]]:
-    ignored = {"seed", "dataset", "permutations"}
-    return {
-        (
-            job.data.name,
-            job.data.target,
-            job.data.digest,
-            job.method.model_dump_json(exclude=ignored),
-        )
-        for job in results
-    }
+def _but_for_seed(job: JobResult) -> tuple[str, ...]:
+    method = job.method.model_dump_json(exclude={"seed", "dataset", "permutations"})
+    return job.data.name, job.data.target, job.data.digest, method
 
 
 def choose_metric(results: list[JobResult], metric: str | None) -> str:
