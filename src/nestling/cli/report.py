@@ -27,6 +27,7 @@ def main(arguments: list[str]) -> int:
     if figures and figures.is_file():
         raise NestlingError(f"{figures} is a file. Give --figures a folder.")
 
+    from nestling.config.overrides import hydra_value
     from nestling.data.wording import count
     from nestling.report.document import write_report
 
@@ -35,7 +36,8 @@ def main(arguments: list[str]) -> int:
     for source in {data, store.location.file, *(each.method.dataset.path for each in results)}:
         refuse_overwrite(source, output)
     filters = {name: getattr(options, name) for name in ("dataset", "target", "experiment")}
-    for line in write_report(results, output, options.metric, figures, data, filters):
+    shared = {"tracking.experiment": hydra_value(options.experiment)} if options.experiment else {}
+    for line in write_report(results, output, options.metric, figures, data, filters, shared):
         say(line, "yellow")
     also = f", and its figures to {figures}" if figures else ""
     say(f"Wrote {output}, on {count(len(results), 'job')}{also}.")

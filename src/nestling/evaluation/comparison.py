@@ -80,7 +80,8 @@ def contests(results: list[JobResult], metric: str | None = None) -> list[list[J
 
     A set is left out if its leader ran again with another seed: the better draw would be luck.
     """
-    found, newer = [], set()
+    found = []
+    newer: set[tuple[str, ...]] = set()
     for cohort in cohorts([result for result in results if not result.optimistic]):
         _, leader = ranked(cohort.honest, choose_metric(cohort.honest, metric))[0]
         if _but_for_seed(leader) not in newer:

@@ -58,11 +58,13 @@ def write_report(
     figures: Path | None = None,
     data: Path | None = None,
     filters: Mapping[str, str | None] | None = None,
+    shared: dict[str, str] | None = None,
 ) -> list[str]:
     """Write the page on results that hold their trials, latest first. Returns what it lacks.
 
     `figures` is a folder for each figure as SVG and PNG. `data` is where a table has moved to.
     `filters` are the options of `nestling report` that chose the results, for the page to repeat.
+    `shared` are the settings that each sweep on the page needs for those filters to find its jobs.
     """
     if not results:
         raise NestlingError("There is no job to report on.")
@@ -77,7 +79,7 @@ def write_report(
                 title: [_finish(block, section, figures and figures / stem) for block in blocks]
                 for title, blocks in _parts(section, importance).items()
             }
-        chapters.append(_chapter(section, parts, results, (filters or {}).get("experiment")))
+        chapters.append(_chapter(section, parts, results, shared))
     names = list(dict.fromkeys(section.leader.result.data.name for section in found))
     title = words.series(names) if len(names) <= 3 else f"{len(names)} datasets"
     if len(found) == 1:
@@ -124,7 +126,10 @@ def _data(section: Section) -> Iterator[Block]:
 
 
 def _chapter(
-    section: Section, parts: dict[str, list], results: list[JobResult], experiment: str | None
+    section: Section,
+    parts: dict[str, list],
+    results: list[JobResult],
+    shared: dict[str, str] | None,
 ) -> dict[str, Any]:
     return {
         "title": section.title,
@@ -134,7 +139,7 @@ def _chapter(
         "parts": parts,
         "methods": methods(section),
         "commands": commands(
-            [job.result for job in section.jobs], results, section.is_tied, experiment
+            [job.result for job in section.jobs], results, section.is_tied, shared
         ),
         "has_account": section.leader.result.data.account is not None,
         "is_from_python": not has_source(section.leader.result),

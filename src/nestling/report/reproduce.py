@@ -6,7 +6,6 @@ import shlex
 from collections.abc import Mapping
 from itertools import dropwhile
 
-from nestling.config.overrides import hydra_value
 from nestling.naming import HIDDEN_FILTER
 from nestling.report.blocks import Table
 from nestling.report.disclosure import hides_filter, redact
@@ -32,16 +31,15 @@ def commands(
     results: list[JobResult],
     everything: list[JobResult],
     is_tied: bool = False,
-    experiment: str | None = None,
+    shared: Job | None = None,
 ) -> list[str]:
     """The lines that run `results` again. They are some of the report's jobs, `everything`.
 
-    With `is_tied`, the first leads by being the newest, so it has to run last. `experiment` is the
-    one that the report's own command asks for.
+    With `is_tied`, the first leads by being the newest, so it has to run last. `shared` are
+    further settings for every line.
     """
     jobs, peers = [_settings(each) for each in results], [_settings(each) for each in everything]
-    where = {"tracking.experiment": hydra_value(experiment)} if experiment else {}
-    typed = [_typed(job, peers) | where for job in jobs]
+    typed = [_typed(job, peers) | (shared or {}) for job in jobs]
     if is_tied:
         lines = _grouped([job for job in typed if job != typed[0]])
         lines += ["# The best jobs tie, and the newest wins, so run this last:", _line(typed[0])]
