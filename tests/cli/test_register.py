@@ -164,6 +164,13 @@ def test_a_permutation_test_is_no_further_rival(client, call):
     assert client().get_run(run_id).data.params["permutations"] == "3"
 
 
+def test_an_earlier_permutation_test_does_not_cost_a_job_its_tie(client, call):
+    rule = [*JOB, "threshold.rule=sensitivity"]
+    call(*rule, "threshold.value=0.9", "permutations=3")
+    call(*rule, "-m", "threshold.value=0.8,0.9")
+    assert "rule: sensitivity 0.9." in call("register", "m")
+
+
 def test_a_renamed_experiment_keeps_the_jobs_that_it_found_elsewhere(client, call):
     call(*JOB)
     call(*JOB, "tracking.experiment=paper", "-m", "model=logreg,knn")

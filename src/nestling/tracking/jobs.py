@@ -133,6 +133,7 @@ def _each_once(store: Store, found: list[Run], trials: bool) -> Jobs:
         sound_keys.add(key)
         newer = results.setdefault(work_of(result), result)
         if result.method.permutations > newer.method.permutations:
+            result.started = newer.started  # a tie goes to the job that ran last
             results[work_of(result)] = result
     return Jobs(list(results.values()), [v for k, v in damaged.items() if k not in sound_keys])
 
