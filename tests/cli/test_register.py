@@ -202,6 +202,7 @@ def test_a_model_of_three_classes_states_the_rule_that_it_uses(client, call, mak
     table.assign(outcome=table.index % 3).to_csv("cohort.csv", index=False)
     call(*JOB)
     assert "largest probability relative to its prevalence" in call("register", "m")
+    assert "decision_rule" not in client().get_model_version("m", "1").tags
 
 
 def test_an_alias_changes_its_decision_rule_only_by_name(client, call):

@@ -72,11 +72,11 @@ def register(store: Store, name: str, alias: str, choice: Choice, description: s
         "target": result.data.target,
         "metric": metric,
         "jobs_compared": str(choice.n_jobs),
-        "decision_rule": rule_in_words(result.method.threshold),
         runs.FORMAT_TAG: str(result.format),
     }
     if len(result.data.classes) == 2:
         tags["event"] = result.data.classes[1]
+        tags["decision_rule"] = rule_in_words(result.method.threshold)
     if result.final.threshold is not None:
         tags["threshold"] = repr(result.final.threshold)
     for key in dict.fromkeys(
