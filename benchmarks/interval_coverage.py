@@ -14,9 +14,9 @@ import pandas as pd
 from scipy import stats
 from simulation import Setting, apply, method, new_cache, options, run_studies, simulate
 
-from nestling.evaluation.intervals import bounds, estimates, fixed_estimates
-from nestling.evaluation.metrics import measure_predictions
 from nestling.results import Predictions, StudySummary
+from nestling.stats.intervals import bounds, estimates, fixed_estimates
+from nestling.stats.metrics import measure_predictions
 
 SETTINGS = [
     Setting(60, 60, 0.5, 0.5, "svm"),

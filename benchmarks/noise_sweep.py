@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from simulation import Setting, method, new_cache, options, run_studies, simulate
 
-from nestling.evaluation.comparison import compare
-from nestling.evaluation.plan import make_plan
-from nestling.evaluation.summary import summarise
+from nestling.nested.plan import make_plan
+from nestling.nested.summary import summarise
 from nestling.results import JobResult
+from nestling.stats.comparison import compare
 
 SETTINGS = [Setting(100, 100, 0.3, 0.5), Setting(200, 40, 0.4, 0.5)]
 SWEEP = {

@@ -18,8 +18,8 @@ from threadpoolctl import threadpool_limits
 
 from nestling.config.compose import compose_jobs
 from nestling.data.dataset import Dataset
-from nestling.evaluation.nested import Study, StudyResult
-from nestling.evaluation.plan import make_plan
+from nestling.nested.plan import make_plan
+from nestling.nested.study import Study, StudyResult
 from nestling.predictor.model import Fitted
 from nestling.results import Predictions
 from nestling.scorers.cache import MEGABYTE, Cache

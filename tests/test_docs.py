@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 from nestling.cli.main import COMMANDS
-from nestling.config.files import choices
-from nestling.config.validate import schema_keys
+from nestling.config.checking import schema_keys
+from nestling.config.search_path import choices
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

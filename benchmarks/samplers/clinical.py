@@ -13,12 +13,12 @@ from runners import Problem
 from nestling.config.compose import compose_jobs
 from nestling.config.overrides import from_python
 from nestling.data.load import load
-from nestling.evaluation.objective import Objective
-from nestling.evaluation.plan import make_plan
+from nestling.nested.objective import Objective
+from nestling.nested.plan import make_plan
+from nestling.nested.search import Trial
+from nestling.nested.search_space import SearchSpace
 from nestling.scorers.cache import WORKER_BYTES, Cache
 from nestling.scorers.fold import FitError
-from nestling.search.space import SearchSpace
-from nestling.search.study import Trial
 
 SPACES = {
     "SVM": {"levels": 100},

@@ -16,7 +16,7 @@ from optuna.samplers import BaseSampler
 from optuna.trial import BaseTrial, FixedTrial
 
 from nestling.samplers import CuckooPSOSampler, CuckooSampler, GeneticSampler, PSOSampler
-from nestling.samplers.space import Space
+from nestling.samplers.unit_space import UnitSpace
 
 OURS = {"pso": PSOSampler, "cs": CuckooSampler, "ga": GeneticSampler, "cs_pso": CuckooPSOSampler}
 OPTUNA = {
@@ -58,7 +58,7 @@ def run_optuna(sampler: BaseSampler, problem: Problem, n_trials: int, seconds: f
 
 def run_niapy(name: str, seed: int, problem: Problem, n_trials: int) -> np.ndarray:
     """NiaPy at its defaults, given the same log scales and rounding as ours."""
-    space, losses = Space(problem.space), []
+    space, losses = UnitSpace(problem.space), []
 
     class UnitCube(niapy.problems.Problem):
         def _evaluate(self, x: np.ndarray) -> float:

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
-from nestling.checks import Check
 from nestling.data.account import Account
+from nestling.data.checks.findings import Check
 from nestling.data.spec import DatasetSpec
 from nestling.settings import MASK, Method, Params
 
@@ -95,11 +95,11 @@ class Predictions:
         )
 
 
-class Record(BaseModel):
+class Stored(BaseModel):
     model_config = ConfigDict(arbitrary_types_allowed=True, ser_json_inf_nan="constants")
 
 
-class DataSummary(Record):
+class DataSummary(Stored):
     name: str
     digest: str
     target: str
@@ -124,7 +124,7 @@ class DataSummary(Record):
         return f"target '{self.target}', {len(self.classes)} classes"
 
 
-class StudySummary(Record):
+class StudySummary(Stored):
     name: str
     n_trials: int
     n_failed: int
@@ -143,19 +143,19 @@ class StudySummary(Record):
     converged: bool
 
 
-class Selection(Record):
+class Selection(Stored):
     frequency: dict[str, float]
     """The share of outer folds in which each feature was chosen."""
     stability: float
     """Nogueira et al. (2018): 1 if every fold agrees, about 0 for choices at random."""
 
 
-class Permutations(Record):
+class Permutations(Stored):
     null: list[float]
     p_value: float
 
 
-class JobResult(Record):
+class JobResult(Stored):
     format: int = FORMAT
     method: Method
     overrides: tuple[str, ...]
@@ -221,7 +221,7 @@ class JobResult(Record):
         A row that is unlike the training rows gets only its note, and a column in other units,
         recoded or empty is refused. `extrapolate` predicts all the same.
         """
-        from nestling.data.arrays import as_frame
+        from nestling.data.formats.arrays import as_frame
 
         answer = self.model.predict(as_frame(table), extrapolate)
         if n_withheld := answer["predicted"].isna().sum():

@@ -35,11 +35,11 @@ def accepted(target: str) -> dict[str, Any]:
     return {each.name: each.default for each in parameters}
 
 
-class Section(BaseModel):
+class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
 
-class Component(Section):
+class Component(Frozen):
     """A class and its fixed arguments: a model, a sampler, a resampler or a reducer."""
 
     name: str
@@ -47,7 +47,7 @@ class Component(Section):
     params: dict[str, Any]
 
 
-class Range(Section):
+class Range(Frozen):
     """One tuned parameter: `choices`, or `low` to `high`. Whole-number bounds make an integer."""
 
     choices: tuple[bool | int | float | str | None, ...] | None = Field(None, min_length=1)
@@ -71,7 +71,7 @@ class Range(Section):
         return self
 
 
-class Space(Section):
+class Space(Frozen):
     name: str
     resample: dict[str, Range] = {}
     select: dict[str, Range] = {}
@@ -79,13 +79,13 @@ class Space(Section):
     model: dict[str, Range] = {}
 
 
-class Select(Section):
+class Select(Frozen):
     method: Literal["none", "wrapper", "kbest"]
     k: Count | None = None
     penalty: float = Field(0.0, ge=0)
 
 
-class CrossValidation(Section):
+class CrossValidation(Frozen):
     outer: int = Field(ge=2)
     repeats: int = Field(ge=1, le=1000)
     inner: int = Field(ge=2)
@@ -98,7 +98,7 @@ class CrossValidation(Section):
         return self.inner_repeats
 
 
-class Threshold(Section):
+class Threshold(Frozen):
     rule: Literal["youden", "fixed", "sensitivity", "specificity", "cost", "model"]
     value: float | None = Field(gt=0)
 
@@ -114,14 +114,14 @@ class Threshold(Section):
         return self
 
 
-class Tracking(Section):
+class Tracking(Frozen):
     enabled: bool
     uri: str | None = Field(repr=False)
     experiment: str = Field(min_length=1, max_length=200)
     artifacts: str | None = Field(repr=False)
 
 
-class Compute(Section):
+class Compute(Frozen):
     backend: Literal["local", "dask"]
     address: str | None = Field(None, repr=False)
 
@@ -132,7 +132,7 @@ class Compute(Section):
         return self
 
 
-class Method(Section):
+class Method(Frozen):
     """Everything that a result depends on. This part is stored, and sent to workers."""
 
     dataset: DatasetSpec
@@ -162,7 +162,7 @@ class Method(Section):
         return accepted(component.target) | component.params if component.target else {}
 
 
-class Execution(Section):
+class Execution(Frozen):
     """Where and how a job runs. Addresses may hold credentials, so this part is never stored."""
 
     n_jobs: Annotated[int, Field(ge=1, le=1024)] | None
@@ -171,7 +171,7 @@ class Execution(Section):
     compute: Compute
 
 
-class Settings(Section):
+class Settings(Frozen):
     method: Method
     execution: Execution
     overrides: tuple[str, ...]

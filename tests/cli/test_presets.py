@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nestling.config.files import choices
+from nestling.config.search_path import choices
 
 TINY = ["n_trials=2", "cv.outer=2", "cv.inner=2", "cv.repeats=1", "cv.inner_repeats=1"]
 # One value of a swept key is enough to launch each line of a preset.

@@ -9,7 +9,7 @@ from mlflow import MlflowClient
 
 from nestling.cli.main import run
 from nestling.errors import NestlingError
-from nestling.evaluation.comparison import compare
+from nestling.stats.comparison import compare
 
 
 @pytest.fixture(scope="module")

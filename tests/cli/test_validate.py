@@ -10,7 +10,7 @@ from sklearn.metrics import recall_score, roc_auc_score
 import nestling
 from nestling.cli.main import run
 from nestling.errors import NestlingError
-from nestling.evaluation.validation import calibration
+from nestling.external.validation import calibration
 from nestling.results import Predictions
 
 

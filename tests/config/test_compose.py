@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nestling.config.compose import compose_jobs
-from nestling.config.files import GROUPS, choices
 from nestling.config.overrides import from_python, split_pairs
+from nestling.config.search_path import GROUPS, choices
 from nestling.errors import NestlingError
 from nestling.naming import flat_settings, job_names
 

@@ -8,8 +8,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import numpy as np
 import pytest
 
-from nestling.data import sources
 from nestling.data.blocks import blocks
+from nestling.data.datasets import sources
 from nestling.data.load import load
 from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from nestling.evaluation.comparison import compare
-from nestling.evaluation.importance import Importance
+from nestling.nested.importance import Importance
 from nestling.report import document
-from nestling.report.parts.features import importance
+from nestling.report.parts.influential import importance
 from nestling.report.pictures import save_job_pictures
 from nestling.report.section import sections
 from nestling.report.style import canvas, legend_under
+from nestling.stats.comparison import compare
 
 CLASSES = (">50K", r"$\x$", "<script>")
 

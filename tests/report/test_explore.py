@@ -7,11 +7,11 @@ from sklearn.metrics import roc_auc_score
 
 from nestling.data.load import from_frame
 from nestling.data.spec import DatasetSpec
-from nestling.report import explore as exploring
-from nestling.report import explore_correlation
-from nestling.report.explore import explore
-from nestling.report.explore_correlation import spearman
-from nestling.report.explore_tables import profile
+from nestling.report.exploring import correlation
+from nestling.report.exploring import explore as exploring
+from nestling.report.exploring.correlation import spearman
+from nestling.report.exploring.explore import explore
+from nestling.report.exploring.numbers import profile
 
 
 @pytest.fixture
@@ -95,7 +95,7 @@ def test_correlation_is_spearmans_with_ties_and_gaps(missing):
 def test_past_its_budget_the_strongest_pairs_are_exact_and_the_page_says_so(
     page, frame, monkeypatch
 ):
-    monkeypatch.setattr(explore_correlation, "MAX_RANKED_CELLS", len(frame))
+    monkeypatch.setattr(correlation, "MAX_RANKED_CELLS", len(frame))
     frame["twin"] = frame.twin.mask(frame.marker.between(-0.5, 1))
     html = page(frame.assign(noise=np.random.default_rng(1).normal(size=90)))
     assert "The weakest 1 pairs with gaps are approximate" in html

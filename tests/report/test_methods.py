@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nestling.evaluation.plan import plan_studies
+from nestling.nested.plan import plan_studies
 from nestling.report.answer import answer
 from nestling.report.methods import methods
 from nestling.report.reproduce import commands

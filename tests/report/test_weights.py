@@ -3,7 +3,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 
-from nestling.report.parts.features import weights
+from nestling.report.parts.influential import weights
 from nestling.report.section import sections
 
 

@@ -13,14 +13,14 @@ from scipy.stats import levy_stable
 from nestling import samplers
 from nestling.samplers.moves import levy, mutate
 from nestling.samplers.population import Population
-from nestling.samplers.space import Space
 from nestling.samplers.surrogate import lower_bounds
+from nestling.samplers.unit_space import UnitSpace
 
 BITS = {f"bit{index:02}": CategoricalDistribution([False, True]) for index in range(40)}
 
 
 def population_of(space, positions, losses, size=2):
-    population = Population(Space(space), size)
+    population = Population(UnitSpace(space), size)
     for number, (position, loss) in enumerate(zip(positions, losses, strict=True)):
         population.add(number, list(position), loss)
     return population
@@ -33,7 +33,7 @@ def test_levy_steps_have_the_tails_of_the_stable_law(beta):
 
 
 def test_bits_flip_at_the_mutation_rate():
-    flipped = mutate(Space(BITS), np.ones((500, 40)), 0.1, np.random.default_rng(0))
+    flipped = mutate(UnitSpace(BITS), np.ones((500, 40)), 0.1, np.random.default_rng(0))
     assert set(flipped.flat) == {0, 1}
     assert 1 - flipped.mean() == pytest.approx(0.1, abs=0.01)
 

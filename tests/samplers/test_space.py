@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
-from nestling.samplers.space import Space, widen
+from nestling.samplers.unit_space import UnitSpace, widen
 
 integers = st.builds(
     lambda low, count, step: IntDistribution(low, low + count * step, step=step),
@@ -25,7 +25,7 @@ quick = settings(derandomize=True, deadline=None, max_examples=150)
 @quick
 @given(integers | floats | logs, st.floats(-1, 2))
 def test_optuna_accepts_every_position_and_it_reads_back_the_same(distribution, coordinate):
-    space = Space({"x": distribution})
+    space = UnitSpace({"x": distribution})
     values = space.values_at(np.array([coordinate]))
     assert distribution._contains(values[0])
     assert space.values_of(space.params_of(values)) == values
@@ -42,11 +42,11 @@ def test_a_widened_range_holds_both_in_either_order(pair):
 
 
 def test_every_integer_has_the_same_room():
-    space = Space({"k": IntDistribution(1, 4)})
+    space = UnitSpace({"k": IntDistribution(1, 4)})
     values = [space.values_at(np.array([(index + 0.5) / 100]))[0] for index in range(100)]
     assert np.bincount(values).tolist() == [0, 25, 25, 25, 25]
 
 
 def test_all_choices_are_equally_far_apart():
-    space = Space({"kernel": CategoricalDistribution("abc")})
+    space = UnitSpace({"kernel": CategoricalDistribution("abc")})
     assert space.one_hot(np.array([[0.0], [1.0], [2.0]])).tolist() == np.eye(3).tolist()

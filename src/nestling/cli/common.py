@@ -76,7 +76,7 @@ def read_jobs(
     trials: bool = False,
 ) -> list["JobResult"]:
     """The finished jobs, newest first. Damaged ones are named, apart from any JSON or CSV."""
-    from nestling.tracking.jobs import finished_jobs
+    from nestling.tracking.finished import finished_jobs
 
     results, skipped = finished_jobs(store, experiment, dataset, target, trials)
     for line in skipped:

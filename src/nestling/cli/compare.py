@@ -10,7 +10,7 @@ from nestling.cli.tables import markdown_table, markdown_text, terminal_table
 from nestling.output import write_whole
 
 if TYPE_CHECKING:
-    from nestling.cli.standings import Standings
+    from nestling.workflows.standings import Standings
 
 SCREEN = "-"
 
@@ -25,8 +25,8 @@ def main(arguments: list[str]) -> int:
         formats.add_argument(f"--{name}", nargs="?", const=SCREEN, metavar="FILE", help=text)
     options = parser.read(arguments)
 
-    from nestling.cli.standings import Standings
-    from nestling.evaluation.comparison import cohorts
+    from nestling.stats.comparison import cohorts
+    from nestling.workflows.standings import Standings
 
     with open_store(options.uri) as store:
         results = read_jobs(store, options.experiment, options.dataset, options.target)

@@ -14,7 +14,7 @@ def main(arguments: list[str]) -> int:
     options = parser.read(arguments)
 
     from nestling.config.compose import compose_dataset
-    from nestling.report.explore import explore
+    from nestling.report.exploring.explore import explore
 
     spec = compose_dataset(options.settings)
     refuse_overwrite(spec.path, options.output)

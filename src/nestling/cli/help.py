@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from nestling.config.files import GROUPS, choices
+from nestling.config.search_path import GROUPS, choices
 
 EXAMPLES = """\
 Nested cross-validation sweeps, with every trial in MLflow.

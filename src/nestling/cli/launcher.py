@@ -13,9 +13,9 @@ from hydra.errors import HydraException, MissingConfigException
 from hydra.types import HydraContext, RunMode
 
 from nestling.config.compose import hydra_arguments
-from nestling.config.files import PRIMARY
 from nestling.config.loader import make_loader
 from nestling.config.overrides import Overrides, split_pairs
+from nestling.config.search_path import PRIMARY
 from nestling.errors import NestlingError, missing_extra, unknown
 from nestling.sweep.driver import Outcome, Sweep
 from nestling.sweep.job import Request

@@ -20,8 +20,8 @@ def main(arguments: list[str]) -> int:
     options = parser.read(arguments)
     name, alias = options.name, options.alias
 
-    from nestling.cli.choosing import choose_best, choose_named
     from nestling.tracking import registry, versions
+    from nestling.workflows.choosing import choose_best, choose_named
 
     registry.check_names(name, alias)
     with open_store(options.uri) as store:
@@ -49,10 +49,10 @@ def main(arguments: list[str]) -> int:
 
 
 def _describe(choice: "Choice", results: list["JobResult"], is_named: bool) -> str:
-    from nestling.cli.standings import describe_splits
     from nestling.data.wording import count
     from nestling.naming import job_names
     from nestling.tracking.registry import rule_in_words
+    from nestling.workflows.standings import describe_splits
 
     job, metric, n_jobs, corrected = choice
     if n_jobs > 1:

@@ -28,13 +28,13 @@ def main(arguments: list[str]) -> int:
         print(yaml.safe_dump_all(settings, sort_keys=False, allow_unicode=True), end="")
         return 0
 
-    from nestling.cli import leaderboard
+    from nestling.cli import sweep_output
     from nestling.cli.progress import Display
     from nestling.sweep.driver import KEPT, Sweep
     from nestling.sweep.prepare import prepare
 
     requests = prepare(jobs)
-    leaderboard.introduce(requests)
+    sweep_output.introduce(requests)
     outcomes = []
     try:
         if pairs.get("hydra/launcher", "basic") != "basic":
@@ -52,5 +52,5 @@ def main(arguments: list[str]) -> int:
         print(f"\nStopped. {KEPT * is_tracked}", file=sys.stderr)
         return 130
     say()
-    leaderboard.conclude(sorted(outcomes, key=lambda outcome: requests.index(outcome.request)))
+    sweep_output.conclude(sorted(outcomes, key=lambda outcome: requests.index(outcome.request)))
     return int(any(outcome.error for outcome in outcomes))

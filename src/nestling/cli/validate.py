@@ -7,7 +7,7 @@ from nestling.cli.tables import terminal_table
 from nestling.errors import NestlingError, StoreError
 
 if TYPE_CHECKING:
-    from nestling.evaluation.validation import Validation
+    from nestling.external.validation import Validation
     from nestling.results import JobResult
 
 
@@ -19,9 +19,9 @@ def main(arguments: list[str]) -> int:
 
     from nestling.config.compose import compose_dataset
     from nestling.config.overrides import split_pairs
-    from nestling.evaluation.cohort import inherit, read_cohort
-    from nestling.evaluation.overlap import find_overlap
-    from nestling.evaluation.validation import validate
+    from nestling.external.cohort import inherit, read_cohort
+    from nestling.external.overlap import find_overlap
+    from nestling.external.validation import validate
     from nestling.tracking import versions
 
     typed = split_pairs(options.settings)

@@ -11,10 +11,10 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from nestling.config.files import GROUPS, PRIMARY
+from nestling.config.checking import check_components, validated
 from nestling.config.loader import make_loader
 from nestling.config.overrides import ADDRESSES, Overrides, expand, split_pairs
-from nestling.config.validate import check_components, validated
+from nestling.config.search_path import GROUPS, PRIMARY
 from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError
 from nestling.settings import STEPS, Execution, Method, Settings

@@ -12,7 +12,7 @@ from hydra.core.plugins import Plugins
 from hydra.core.utils import setup_globals
 from hydra.plugins.config_source import ConfigResult
 
-from nestling.config.files import BUNDLED, PRIMARY, location, roots
+from nestling.config.search_path import BUNDLED, PRIMARY, location, roots
 
 
 class FolderSource(FileConfigSource):

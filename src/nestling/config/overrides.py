@@ -13,7 +13,7 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
-from nestling.config.files import GROUPS, choices
+from nestling.config.search_path import GROUPS, choices
 from nestling.errors import NestlingError, unknown
 
 ADDRESSES = ("tracking.uri", "tracking.artifacts", "compute.address")

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from nestling.checks import Check
 from nestling.data.account import Account
 from nestling.data.cells.spelling import truth
+from nestling.data.checks.findings import Check
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,20 +4,20 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from nestling.data.arrays import combine
 from nestling.data.cells.frames import frame_table
 from nestling.data.cells.table import Table
 from nestling.data.checks.advice import attempt
 from nestling.data.checks.findings import Findings
 from nestling.data.checks.screening import screen
 from nestling.data.dataset import Dataset
-from nestling.data.declared import declare, split_marker
-from nestling.data.features import build_features
-from nestling.data.patients import find_patients
-from nestling.data.sources import source_name, source_table
+from nestling.data.datasets.sources import source_name, source_table
+from nestling.data.formats.arrays import combine
+from nestling.data.overview import give_account, summarise
+from nestling.data.roles.declared import declare, split_marker
+from nestling.data.roles.features import build_features
+from nestling.data.roles.patients import find_patients
+from nestling.data.roles.target import define_target, labelled_rows, require_two_classes
 from nestling.data.spec import DatasetSpec
-from nestling.data.summary import give_account, summarise
-from nestling.data.target import define_target, labelled_rows, require_two_classes
 
 
 def load(spec: DatasetSpec, strict: bool = True) -> Dataset:

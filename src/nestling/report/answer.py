@@ -1,11 +1,11 @@
 """The answer, in three plain sentences."""
 
 from nestling.data.wording import count
-from nestling.evaluation.comparison import Comparison, Entry
 from nestling.report import words
 from nestling.report.section import Section
 from nestling.results import Estimate
 from nestling.settings import direction
+from nestling.stats.comparison import Comparison, Entry
 
 
 def answer(section: Section) -> list[str]:

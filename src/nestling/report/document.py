@@ -12,7 +12,7 @@ from typing import Any
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from nestling.errors import NestlingError
-from nestling.evaluation.importance import (
+from nestling.nested.importance import (
     Importance,
     find_table,
     has_source,
@@ -20,16 +20,16 @@ from nestling.evaluation.importance import (
 )
 from nestling.report import words
 from nestling.report.answer import answer
-from nestling.report.blocks import Block, Plot
+from nestling.report.elements import Block, Plot
 from nestling.report.fonts import drawing
 from nestling.report.methods import methods
 from nestling.report.page import write_page
-from nestling.report.parts import features, stability
+from nestling.report.parts import influential, stability
 from nestling.report.parts.checks import checks
 from nestling.report.parts.convergence import convergence
 from nestling.report.parts.landscape import landscape
 from nestling.report.parts.leaderboard import leaderboard
-from nestling.report.parts.metrics import metrics
+from nestling.report.parts.metric_tables import metrics
 from nestling.report.parts.performance import performance
 from nestling.report.pictures import mark_optimistic
 from nestling.report.reproduce import commands, provenance, report_command
@@ -113,9 +113,9 @@ def _parts(section: Section, importance: Importance | str) -> dict[str, Iterable
             stability.hyperparameters(section),
         ),
         "Features": chain(
-            features.selection(section),
-            features.importance(section, importance),
-            features.weights(section),
+            influential.selection(section),
+            influential.importance(section, importance),
+            influential.weights(section),
         ),
         "Checks": checks(section),
     }

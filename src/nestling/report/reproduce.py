@@ -7,15 +7,15 @@ from collections.abc import Mapping
 from itertools import dropwhile
 
 from nestling.naming import HIDDEN_FILTER
-from nestling.report.blocks import Table
 from nestling.report.disclosure import hides_filter, redact
+from nestling.report.elements import PageTable
 from nestling.report.section import Section
 from nestling.results import JobResult
 
 PLAIN_VALUE = re.compile(r"[\w.+-]+", re.ASCII)
 NEEDLESS_QUOTES = re.compile(r"='(?!(?:true|false|null|inf|nan)')([a-z/][\w./-]*)'$", re.I | re.A)
 PRESET = "experiment"
-Job = dict[str, str]
+Typed = dict[str, str]
 
 
 def report_command(metric: str | None, filters: Mapping[str, str | None]) -> str:
@@ -31,7 +31,7 @@ def commands(
     results: list[JobResult],
     everything: list[JobResult],
     is_tied: bool = False,
-    shared: Job | None = None,
+    shared: Typed | None = None,
 ) -> list[str]:
     """The lines that run `results` again. They are some of the report's jobs, `everything`.
 
@@ -51,7 +51,7 @@ def commands(
     return lines
 
 
-def _settings(result: JobResult) -> Job:
+def _settings(result: JobResult) -> Typed:
     job = dict(redact(NEEDLESS_QUOTES.sub(r"=\1", each)).split("=", 1) for each in result.overrides)
     spec = result.method.dataset
     if "dataset.filter" in job and hides_filter(spec, result.data.account):
@@ -62,7 +62,7 @@ def _settings(result: JobResult) -> Job:
     return job
 
 
-def _typed(job: Job, peers: list[Job]) -> Job:
+def _typed(job: Typed, peers: list[Typed]) -> Typed:
     """A job without its preset's own values, which would be forced on the preset's other jobs.
 
     Those values come before the preset's name. One that all its jobs share may have been typed.
@@ -74,15 +74,15 @@ def _typed(job: Job, peers: list[Job]) -> Job:
     return after | {k: v for k, v in job.items() if all(each.get(k) == v for each in siblings)}
 
 
-def _grouped(jobs: list[Job]) -> list[str]:
+def _grouped(jobs: list[Typed]) -> list[str]:
     """One sweep for jobs that make up a whole product of settings, else a line for each job."""
-    alike: dict[frozenset[str], list[Job]] = {}
+    alike: dict[frozenset[str], list[Typed]] = {}
     for job in jobs:
         alike.setdefault(frozenset(job), []).append(job)
     return sorted({line for each in alike.values() for line in _lines(each)})
 
 
-def _lines(jobs: list[Job]) -> list[str]:
+def _lines(jobs: list[Typed]) -> list[str]:
     values = {key: sorted({job[key] for job in jobs}) for key in jobs[0]}
     swept = [value for each in values.values() if len(each) > 1 for value in each]
     distinct = {frozenset(job.items()) for job in jobs}
@@ -92,11 +92,11 @@ def _lines(jobs: list[Job]) -> list[str]:
     return [_line(job) for job in jobs]
 
 
-def _line(job: Job, *flags: str) -> str:
+def _line(job: Typed, *flags: str) -> str:
     return shlex.join(["nestling", *flags, *map("=".join, job.items())])
 
 
-def provenance(section: Section) -> Table:
+def provenance(section: Section) -> PageTable:
     results = [job.result for job in section.jobs]
     leader = results[0]
     versions = [
@@ -112,4 +112,6 @@ def provenance(section: Section) -> Table:
         "Versions": ", ".join(versions),
         "MLflow run": leader.run_id and f"{leader.run_id} ({section.leader.name})",
     }
-    return Table("", [], [[name, value] for name, value in facts.items() if value], kind="words")
+    return PageTable(
+        "", [], [[name, value] for name, value in facts.items() if value], kind="words"
+    )

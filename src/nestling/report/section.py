@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from nestling.data.cells.labels import numbered
-from nestling.evaluation.comparison import Comparison, choose_metric, cohorts, compare, ranked
 from nestling.report import words
 from nestling.results import JobResult
+from nestling.stats.comparison import Comparison, choose_metric, cohorts, compare, ranked
 
 MOST_FEATURED = 4
 
 
-class Job(NamedTuple):
+class NamedJob(NamedTuple):
     name: str
     result: JobResult
 
@@ -21,13 +21,13 @@ class Job(NamedTuple):
 class Section:
     title: str
     metric: str
-    jobs: list[Job]
+    jobs: list[NamedJob]
     """Best first."""
     comparison: Comparison | None
     """None for optimistic jobs, which are never tested or corrected as if they were honest."""
 
     @property
-    def leader(self) -> Job:
+    def leader(self) -> NamedJob:
         return self.jobs[0]
 
     @property
@@ -41,9 +41,9 @@ class Section:
         return values[0] in values[1:]
 
     @property
-    def featured(self) -> list[Job]:
+    def featured(self) -> list[NamedJob]:
         """The few jobs that get a curve each: every model's best, or else one model's top jobs."""
-        best: dict[str, Job] = {}
+        best: dict[str, NamedJob] = {}
         for job in self.jobs:
             best.setdefault(job.result.method.model.name, job)
         return (list(best.values()) if len(best) > 1 else self.jobs)[:MOST_FEATURED]
@@ -66,7 +66,7 @@ def _honest(results: list[JobResult], metric: str | None) -> Section:
     comparison = compare(results, metric)
     names = numbered([each.name.removeprefix(prefix) for each in comparison.entries])
     entries = [replace(e, name=name) for e, name in zip(comparison.entries, names, strict=True)]
-    jobs = [Job(entry.name, entry.result) for entry in entries if entry.result]
+    jobs = [NamedJob(entry.name, entry.result) for entry in entries if entry.result]
     return Section(title, comparison.metric, jobs, replace(comparison, entries=entries))
 
 
@@ -74,7 +74,7 @@ def _optimistic(results: list[JobResult], metric: str | None) -> Section:
     (title, prefix), shown = _title(results), choose_metric(results, metric)
     order = ranked(results, shown)
     names = numbered([name.removeprefix(prefix) for name, _ in order])
-    jobs = [Job(name, result) for name, (_, result) in zip(names, order, strict=True)]
+    jobs = [NamedJob(name, result) for name, (_, result) in zip(names, order, strict=True)]
     return Section(title, shown, jobs, None)
 
 

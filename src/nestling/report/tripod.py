@@ -1,6 +1,6 @@
 """The items of the TRIPOD+AI checklist (Collins et al. 2024) that a run can help to answer."""
 
-from nestling.report.blocks import Table
+from nestling.report.elements import PageTable
 from nestling.report.section import Section
 
 ITEMS = [
@@ -19,10 +19,10 @@ ITEMS = [
 ]  # fmt: skip
 
 
-def tripod(sections: list[Section]) -> Table:
+def tripod(sections: list[Section]) -> PageTable:
     """Optimistic estimates answer no question about performance."""
     has_honest = any(not section.optimistic for section in sections)
-    return Table(
+    return PageTable(
         "",
         ["Item", "Topic", "Where to look", "Left to the authors"],
         [list(item) for item in ITEMS if has_honest or item[0] != "23a"],

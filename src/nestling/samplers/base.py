@@ -16,7 +16,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from nestling.samplers.moves import latin_hypercube
 from nestling.samplers.population import Population
-from nestling.samplers.space import Space, widen
+from nestling.samplers.unit_space import UnitSpace, widen
 from nestling.samplers.visited import Visited
 
 ASSUMED_BUDGET = 200
@@ -93,7 +93,7 @@ class PopulationSampler(BaseSampler):
     ) -> Any:
         """Draw at random a parameter that no finished trial has used yet."""
         self._raise_error_if_multi_objective(study)
-        space = Space({param_name: param_distribution})
+        space = UnitSpace({param_name: param_distribution})
         position = space.from_uniform(
             self._random(INDEPENDENT, trial.number, *param_name.encode()).random(1)
         )
@@ -130,7 +130,7 @@ class PopulationSampler(BaseSampler):
         return self._visited.first_new(space.settle(candidates, random), random)
 
     def _start(self, distributions: dict[str, BaseDistribution]) -> None:
-        space, budget = Space(distributions), self.n_trials or ASSUMED_BUDGET
+        space, budget = UnitSpace(distributions), self.n_trials or ASSUMED_BUDGET
         wanted = self._crowding * (math.sqrt(budget) / 2 + math.log2(1 + space.dimension))
         size = self.population_size or max(4, min(round(wanted), budget // FEWEST_GENERATIONS))
         # A default population is small, so it needs two looks at the space to find the best basin.

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from nestling.samplers.space import Space
+from nestling.samplers.unit_space import UnitSpace
 
 SHARE_ALONG_LINES = 0.75
 SHORTEST_JOLT, LONGEST_JOLT = 0.03, 0.35
 
 
-def along_lines(space: Space, factors: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def along_lines(space: UnitSpace, factors: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Give most moves one factor for all their numbers, where the textbooks draw one for each.
 
     Good values often lie on a slanted ridge, as an SVM's C and gamma do. A move that is scaled as
@@ -21,7 +21,7 @@ def along_lines(space: Space, factors: np.ndarray, random: np.random.Generator) 
 
 
 def mutate(
-    space: Space, positions: np.ndarray, rate: float, random: np.random.Generator
+    space: UnitSpace, positions: np.ndarray, rate: float, random: np.random.Generator
 ) -> np.ndarray:
     """Change each coordinate with probability `rate`: jolt a number, or switch a category."""
     chance, draw = random.random((2, *positions.shape))
@@ -41,6 +41,6 @@ def levy(beta: float, shape: tuple[int, ...], random: np.random.Generator) -> np
     return u * (above / below / abs(v)) ** (1 / beta)
 
 
-def latin_hypercube(space: Space, count: int, random: np.random.Generator) -> np.ndarray:
+def latin_hypercube(space: UnitSpace, count: int, random: np.random.Generator) -> np.ndarray:
     strata = random.random((count, space.dimension)).argsort(axis=0)
     return space.from_uniform((strata + random.random(strata.shape)) / count)

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from nestling.samplers.space import Space
+from nestling.samplers.unit_space import UnitSpace
 
 MEMORY = 64
 """How many of the best trials, and of the latest, are looked at. This keeps the cost flat."""
@@ -18,7 +18,7 @@ class Population:
     That is why processes on one storage, and a reloaded study, all see the same population.
     """
 
-    def __init__(self, space: Space, size: int) -> None:
+    def __init__(self, space: UnitSpace, size: int) -> None:
         self.space, self.size = space, size
         self.elite: list[int] = []
         """The numbers of the best trials, best first."""

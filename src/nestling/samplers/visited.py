@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from nestling.samplers.space import Space
+from nestling.samplers.unit_space import UnitSpace
 
 CANDIDATES_CHECKED = 8
 ATTEMPTS = 32
@@ -19,7 +19,7 @@ class Visited:
     """Conditions are never declared, and need not be: a point that agrees with an earlier trial on
     every parameter that the trial used would take the same branches, and so repeat it."""
 
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: UnitSpace) -> None:
         self._space = space
         self._by_branch: dict[tuple[bool, ...], set[tuple[float | None, ...]]] = {
             (True,) * space.dimension: set()

@@ -12,7 +12,7 @@ MEMORY = 10
 """Steps remembered, as in SciPy."""
 
 
-class Objective(NamedTuple):
+class Loss(NamedTuple):
     columns: np.ndarray
     class_starts: np.ndarray
     weights: np.ndarray
@@ -27,7 +27,7 @@ def fit(
 ) -> bool:
     """Fits `model` in place, from zero. False if it did not converge."""
     n_fit, work = points.n_fit, aligned(len(weights) + 2, points.test.start)
-    objective = Objective(
+    objective = Loss(
         points.columns, points.class_starts, weights / n_fit, 1 / (float(C) * n_fit), work
     )
     vectors, scalars = np.zeros((2 * MEMORY + 2, model.size)), np.empty((2, MEMORY))
@@ -90,7 +90,7 @@ def _add_scaled(out: np.ndarray, scale: float, values: np.ndarray) -> None:
 
 
 @compiled(inner=True)
-def _cross_entropy(objective: Objective, first: int) -> float:
+def _cross_entropy(objective: Loss, first: int) -> float:
     """The loss of the logits in `work`. Those from class `first` on become its derivatives."""
     _, starts, weights, _, work = objective
     top, total, loss = work[-2], work[-1], 0.0
@@ -125,7 +125,7 @@ def _cross_entropy(objective: Objective, first: int) -> float:
 
 
 @compiled(inner=True)
-def _evaluate(objective: Objective, x: np.ndarray, gradient: np.ndarray) -> float:
+def _evaluate(objective: Loss, x: np.ndarray, gradient: np.ndarray) -> float:
     columns, _, weights, penalty, work = objective
     size = len(columns) + 1
     # With two classes there is one output, and the first class's logit stays zero.
@@ -146,7 +146,7 @@ def _evaluate(objective: Objective, x: np.ndarray, gradient: np.ndarray) -> floa
 
 @compiled(inner=True)
 def _search_line(
-    objective: Objective,
+    objective: Loss,
     x: np.ndarray,
     gradient: np.ndarray,
     direction: np.ndarray,
@@ -184,7 +184,7 @@ def _search_line(
 
 @compiled()
 def _minimise(
-    objective: Objective,
+    objective: Loss,
     x: np.ndarray,
     vectors: np.ndarray,
     scalars: np.ndarray,

@@ -16,7 +16,7 @@ from nestling.errors import NestlingError
 from nestling.results import Trial
 from nestling.scorers.cache import memory_budget
 from nestling.sweep.local import Listener
-from nestling.sweep.tasks import Task
+from nestling.sweep.work import Work
 from nestling.sweep.worker import Worker
 from nestling.tracking.location import Location
 
@@ -50,7 +50,7 @@ class DaskPool:
             )
         return self._size
 
-    def submit(self, task: Task, dataset: Dataset, listener: Listener) -> None:
+    def submit(self, work: Work, dataset: Dataset, listener: Listener) -> None:
         # As a task's result, the table reaches each worker once and outlives any one of them.
         if dataset.model_digest not in self._datasets:
             self._datasets[dataset.model_digest] = self._client.submit(
@@ -58,7 +58,7 @@ class DaskPool:
             )
         key = f"study-{uuid.uuid4().hex}"
         table = self._datasets[dataset.model_digest]
-        future = self._client.submit(_run, task, table, self._topic, key, key=key)
+        future = self._client.submit(_run, work, table, self._topic, key, key=key)
         self._running[key] = (future, listener)
         future.add_done_callback(self._finish)
 
@@ -82,7 +82,7 @@ class DaskPool:
             )
 
 
-def _run(task: Task, dataset: Dataset, topic: str, key: str) -> Any:
+def _run(work: Work, dataset: Dataset, topic: str, key: str) -> Any:
     host = get_worker()
     if not hasattr(_thread, "worker"):
         # Dask marks its workers as daemons, which Python forbids to have children.
@@ -92,4 +92,4 @@ def _run(task: Task, dataset: Dataset, topic: str, key: str) -> Any:
     def emit(trials: list[Trial]) -> None:
         host.log_event(topic, {"key": key, "trials": pickle.dumps(trials)})
 
-    return _thread.worker.run(task, dataset, emit)
+    return _thread.worker.run(work, dataset, emit)

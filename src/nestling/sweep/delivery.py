@@ -5,21 +5,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nestling.evaluation.plan import why_optimistic
+from nestling.nested.plan import why_optimistic
 from nestling.results import JobResult
 from nestling.sweep.job import Job, Request
 from nestling.tracking import runs
 from nestling.tracking.location import Location
 
 if TYPE_CHECKING:
-    from nestling.tracking.joblog import JobLog
+    from nestling.tracking.recorder import Recorder
     from nestling.tracking.store import Store
 
 
 class Delivery:
     def __init__(self, location: Location) -> None:
         self.location = location
-        self._logs: dict[Request, JobLog] = {}
+        self._logs: dict[Request, Recorder] = {}
         self._resumed: dict[Request, str] = {}
 
     @cached_property
@@ -57,10 +57,10 @@ class Delivery:
 
     def finish(self, job: Job, result: JobResult) -> None:
         from nestling.report.pictures import save_job_pictures
-        from nestling.tracking import files
+        from nestling.tracking import job_files
 
         with self._store.errors(), tempfile.TemporaryDirectory() as scratch:
-            files.save(result, Path(scratch))
+            job_files.save(result, Path(scratch))
             save_job_pictures(result, Path(scratch))
             self._log(job).finish(result, Path(scratch))
         result.run_id = self._logs.pop(job.request).run_id
@@ -78,8 +78,8 @@ class Delivery:
             except Exception:
                 return
 
-    def _log(self, job: Job) -> "JobLog":
-        from nestling.tracking.joblog import JobLog
+    def _log(self, job: Job) -> "Recorder":
+        from nestling.tracking.recorder import Recorder
 
         request, dataset = job.request, job.request.dataset
         if request not in self._logs:
@@ -96,5 +96,5 @@ class Delivery:
             run = runs.new_job(request.name, request.key, method, tags, job.start)
             run.id = self._resumed.pop(request, None)
             studies = [study.name for study in job.plan.studies]
-            self._logs[request] = JobLog(self._store, request.settings, dataset, run, studies)
+            self._logs[request] = Recorder(self._store, request.settings, dataset, run, studies)
         return self._logs[request]

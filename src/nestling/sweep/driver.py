@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from joblib import cpu_count
 
 from nestling.errors import NestlingError, StoreError, WorkerDiedError, missing_extra
-from nestling.evaluation.plan import make_plan
+from nestling.nested.plan import make_plan
 from nestling.results import JobResult
 from nestling.sweep.delivery import Delivery
 from nestling.sweep.job import Job, Request
@@ -114,8 +114,8 @@ class Sweep:
             self._last_start = max(time.time(), self._last_start + 0.002)
             job = Job(request, plan, journal, self._changed, self._last_start)
             self._active.append(job)
-            for task, listener in job.tasks():
-                self._pool.submit(task, request.dataset, listener)
+            for work, listener in job.tasks():
+                self._pool.submit(work, request.dataset, listener)
 
     def _advance(self, job: Job) -> Iterator[Outcome]:
         if isinstance(job.error, OSError):  # the disk or the cluster is at fault, not the job

@@ -9,14 +9,14 @@ from typing import Any
 
 from nestling.data.dataset import Dataset
 from nestling.errors import NestlingError
-from nestling.evaluation.nested import StudyResult
-from nestling.evaluation.plan import Plan
-from nestling.evaluation.summary import summarise, versions
+from nestling.nested.plan import Plan
+from nestling.nested.study import StudyResult
+from nestling.nested.summary import summarise, versions
 from nestling.results import JobResult, Trial
 from nestling.settings import Settings
 from nestling.sweep.journal import Journal
 from nestling.sweep.local import Listener
-from nestling.sweep.tasks import PermutationTask, StudyTask, Task
+from nestling.sweep.work import PermutationWork, StudyWork, Work
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,18 +73,18 @@ class Job:
     def is_computed(self) -> bool:
         return self.error is not None or len(self._studies) + len(self._null) == self.n_tasks
 
-    def tasks(self) -> list[tuple[Task, Listener]]:
+    def tasks(self) -> list[tuple[Work, Listener]]:
         method, blocks = self.request.settings.method, self.plan.blocks
-        studies: dict[str | int, Task] = {
-            plan.name: StudyTask(method, blocks, plan, tuple(self._trials[plan.name]))
+        studies: dict[str | int, Work] = {
+            plan.name: StudyWork(method, blocks, plan, tuple(self._trials[plan.name]))
             for plan in self.plan.studies
         }
         for number in range(method.permutations):
             if number not in self._null:
-                studies[number] = PermutationTask(method, blocks, number)
+                studies[number] = PermutationWork(method, blocks, number)
         return [
-            (task, Listener(partial(self._add, name), partial(self._end, name), self._is_wanted))
-            for name, task in studies.items()
+            (work, Listener(partial(self._add, name), partial(self._end, name), self._is_wanted))
+            for name, work in studies.items()
         ]
 
     def result(self) -> JobResult:

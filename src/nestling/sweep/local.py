@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 
 from nestling.data.dataset import Dataset
 from nestling.scorers.cache import memory_budget
-from nestling.sweep.tasks import Task
+from nestling.sweep.work import Work
 from nestling.sweep.worker import Emit, Worker
 
 
 class Listener(NamedTuple):
-    """Hears about one task, from any thread."""
+    """Hears about one piece of work, from any thread."""
 
     emit: Emit
     done: Callable[[Any], None]
-    """Gets the result, or the exception that ended the task."""
+    """Gets the result, or the exception that ended the work."""
     is_wanted: Callable[[], bool]
 
 
@@ -32,8 +32,8 @@ class LocalPool:
         for worker in self._workers:
             threading.Thread(target=self._feed, args=(worker,), daemon=True).start()
 
-    def submit(self, task: Task, dataset: Dataset, listener: Listener) -> None:
-        self._tasks.put((task, dataset, listener))
+    def submit(self, work: Work, dataset: Dataset, listener: Listener) -> None:
+        self._tasks.put((work, dataset, listener))
 
     def close(self) -> None:
         for worker in self._workers:
@@ -41,9 +41,9 @@ class LocalPool:
             self._tasks.put(None)
 
     def _feed(self, worker: Worker) -> None:
-        for task, dataset, listener in iter(self._tasks.get, None):
+        for work, dataset, listener in iter(self._tasks.get, None):
             if listener.is_wanted():
                 try:
-                    listener.done(worker.run(task, dataset, listener.emit))
+                    listener.done(worker.run(work, dataset, listener.emit))
                 except Exception as error:
                     listener.done(error)

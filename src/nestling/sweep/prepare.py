@@ -7,9 +7,9 @@ from nestling.data.dataset import Dataset
 from nestling.data.load import load
 from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError
-from nestling.evaluation.plan import make_plan
 from nestling.naming import job_names
-from nestling.search.space import SearchSpace
+from nestling.nested.plan import make_plan
+from nestling.nested.search_space import SearchSpace
 from nestling.settings import Settings
 from nestling.sweep.job import Request
 

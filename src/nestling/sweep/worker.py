@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 from nestling.data.dataset import Dataset
 from nestling.errors import NestlingError, WorkerDiedError
 from nestling.results import Trial
-from nestling.sweep.tasks import StudyTask, Task
+from nestling.sweep.work import StudyWork, Work
 
 ATTEMPTS = 3
 FLUSH_SECONDS = 0.25
@@ -34,20 +34,20 @@ class Worker:
         self._memory, self._closed = memory, False
         self._start(multiprocessing.get_context("fork") if fork else get_context("loky"))
 
-    def run(self, task: Task, dataset: Dataset, emit: Emit) -> Any:
+    def run(self, work: Work, dataset: Dataset, emit: Emit) -> Any:
         """The task's result. Finished trials go to `emit` on the way, some of them twice."""
         finished: list[Trial] = []
 
         def keep(trials: list[Trial]) -> None:
-            finished.extend(trials if isinstance(task, StudyTask) else ())
+            finished.extend(trials if isinstance(work, StudyWork) else ())
             emit(trials)
 
         deaths = 0
         while True:
             try:
-                return self._attempt(task, dataset, keep)
+                return self._attempt(work, dataset, keep)
             except _TimedOutError as timed_out:
-                error = f"Passed the time limit of {task.method.trial_timeout:g} s."
+                error = f"Passed the time limit of {work.method.trial_timeout:g} s."
                 finished.append(replace(timed_out.trial, error=error))
             except (EOFError, ConnectionError):
                 deaths += 1
@@ -57,18 +57,18 @@ class Worker:
                         f"A worker died {deaths} times in a study. Out of memory? Lower n_jobs."
                     ) from None
             self._restart()
-            task = replace(task, recorded=(*task.recorded, *finished))
+            work = replace(work, recorded=(*work.recorded, *finished))
             finished.clear()
 
     def close(self) -> None:
         self._closed = True
         self._kill()
 
-    def _attempt(self, task: Task, dataset: Dataset, emit: Emit) -> Any:
+    def _attempt(self, work: Work, dataset: Dataset, emit: Emit) -> Any:
         is_new = dataset.model_digest not in self._datasets
-        self._pipe.send((task, dataset.model_digest, dataset if is_new else None))
+        self._pipe.send((work, dataset.model_digest, dataset if is_new else None))
         self._datasets.add(dataset.model_digest)
-        limit, running = task.method.trial_timeout, None
+        limit, running = work.method.trial_timeout, None
         while True:
             if running and not self._pipe.poll(limit):
                 raise _TimedOutError(running)
@@ -150,14 +150,14 @@ def _serve(pipe: Connection, memory: int, driver: int) -> None:
     datasets: dict[str, Dataset] = {}
     while True:
         try:
-            task, digest, dataset = pipe.recv()
+            work, digest, dataset = pipe.recv()
         except EOFError:
             return
         dataset = datasets.setdefault(digest, dataset)
-        report = _Reporter(pipe, task.method.trial_timeout is not None)
+        report = _Reporter(pipe, work.method.trial_timeout is not None)
         try:
             with numba.core.event.install_listener("numba:compiler_lock", report):
-                answer = ("result", task.run(dataset, memory, report))
+                answer = ("result", work.run(dataset, memory, report))
         except Exception as error:
             kind = "" if isinstance(error, NestlingError) else f"{type(error).__name__}: "
             answer = ("error", f"{kind}{error}")

@@ -6,8 +6,8 @@ from mlflow.entities import Run
 
 from nestling.results import JobResult
 from nestling.settings import Execution
-from nestling.tracking import files, jobs, runs
-from nestling.tracking.joblog import UNFINISHED
+from nestling.tracking import finished, job_files, runs
+from nestling.tracking.recorder import UNFINISHED
 from nestling.tracking.store import Store
 
 
@@ -30,8 +30,8 @@ def find_earlier(store: Store, key: str, execution: Execution, whole: bool) -> E
         if execution.force:
             break
         try:
-            result = jobs.load_result(store, run, trials=True, model=whole)
-        except files.DamagedError:
+            result = finished.load_result(store, run, trials=True, model=whole)
+        except job_files.DamagedError:
             # In its own run, so that versions registered from it work again. MLflow's client
             # could not replace a param, should the result differ on this machine.
             if store.is_bulk and _has_its_trials(store, run, name):
@@ -42,7 +42,7 @@ def find_earlier(store: Store, key: str, execution: Execution, whole: bool) -> E
         if not _lies_in(store, run, name):
             # By id, so that the job stays with the experiment if that is renamed.
             asked = store.experiment(name, execution.tracking.artifacts)
-            store.client.set_tag(run.info.run_id, jobs.also_in(asked.experiment_id), name)
+            store.client.set_tag(run.info.run_id, finished.also_in(asked.experiment_id), name)
         return Earlier(result)
     return Earlier()
 

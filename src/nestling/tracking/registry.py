@@ -17,8 +17,8 @@ from nestling.errors import NestlingError
 from nestling.predictor.model import Predictor
 from nestling.results import Estimate, JobResult
 from nestling.settings import Threshold
-from nestling.tracking import jobs, runs
-from nestling.tracking.files import DamagedError
+from nestling.tracking import finished, runs
+from nestling.tracking.job_files import DamagedError
 from nestling.tracking.model_folder import MODEL
 from nestling.tracking.store import Store
 
@@ -45,14 +45,14 @@ def check_names(name: str, alias: str) -> None:
 
 def job_by_id(store: Store, run_id: str) -> JobResult:
     """A finished job, by its id or the start of it."""
-    found = [run for run in jobs.finished_runs(store) if run.info.run_id.startswith(run_id)]
+    found = [run for run in finished.finished_runs(store) if run.info.run_id.startswith(run_id)]
     if len(found) != 1:
         raise NestlingError(
             f"'{run_id}' is not the id of one finished job. For their ids, run:\n"
             + store.location.command("compare")
         )
     try:
-        return jobs.load_result(store, found[0])
+        return finished.load_result(store, found[0])
     except DamagedError as error:
         raise NestlingError(f"The job {run_id} is damaged: {error}. Run its sweep again.") from None
 
@@ -102,9 +102,9 @@ def rule_in_words(rule: Threshold) -> str:
 def _try_model(store: Store, run: Run) -> None:
     """Predict as a server would, and as we would, so that no alias moves to a broken model."""
     try:
-        ours: Predictor = jobs.load_result(store, run, model=True).model
+        ours: Predictor = finished.load_result(store, run, model=True).model
         with (
-            jobs.folder(store, run, whole=True) as (folder, _),
+            finished.folder(store, run, whole=True) as (folder, _),
             tempfile.TemporaryDirectory() as scratch,
         ):
             # MLflow misreads a path that holds %, ? or #, so it gets a copy under a plain one.

@@ -13,8 +13,8 @@ from mlflow.exceptions import MlflowException
 from nestling.errors import NestlingError, unknown
 from nestling.results import JobResult
 from nestling.settings import Threshold
-from nestling.tracking import jobs, runs
-from nestling.tracking.files import DamagedError
+from nestling.tracking import finished, runs
+from nestling.tracking.job_files import DamagedError
 from nestling.tracking.store import Store
 
 
@@ -90,7 +90,7 @@ def load_version(store: Store, version: ModelVersion) -> JobResult:
     if run is None or "threshold.rule" not in run.data.params:
         raise NestlingError(f"Nestling did not make {name}. Load it with mlflow.pyfunc.load_model.")
     try:
-        return jobs.load_result(store, run, model=True)
+        return finished.load_result(store, run, model=True)
     except DamagedError as error:
         raise NestlingError(
             f"The job of {name} is damaged: {error}. Run its sweep again. If this message stays, "

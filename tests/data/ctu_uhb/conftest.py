@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from nestling.data.ctu_uhb.windows import WINDOW
+from nestling.data.datasets.ctu_uhb.windows import WINDOW
 
 HEADER = """{name} 2 4 {length}
 {name}.dat 16 100(0)/bpm 12 0 0 0 0 FHR

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from nestling.data.ctu_uhb.figo import figo_features
+from nestling.data.datasets.ctu_uhb.figo import figo_features
 
 
 def pulse(seconds, start, duration, height):

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nestling.data.ctu_uhb import table
-from nestling.data.ctu_uhb.records import read_record
+from nestling.data.datasets.ctu_uhb import table
+from nestling.data.datasets.ctu_uhb.records import read_record
 from nestling.errors import NestlingError
 
 

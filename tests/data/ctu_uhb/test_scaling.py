@@ -4,7 +4,7 @@ import pywt
 from pytest import approx
 from scipy import stats
 
-from nestling.data.ctu_uhb.scaling import WAVELET, scaling_features
+from nestling.data.datasets.ctu_uhb.scaling import WAVELET, scaling_features
 
 
 def fractional_brownian_motion(hurst, length, random):

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from nestling.data.ctu_uhb.trace import bridge, clean, epoch_means
+from nestling.data.datasets.ctu_uhb.trace import bridge, clean, epoch_means
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pytest
 from pytest import approx
 from scipy import signal, stats
 
-from nestling.data.ctu_uhb.variability import BANDS_HZ, band_energies, variability_features
+from nestling.data.datasets.ctu_uhb.variability import BANDS_HZ, band_energies, variability_features
 
 
 def test_variability_of_a_ramp(seconds):

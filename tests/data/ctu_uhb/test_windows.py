@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 from pytest import approx
 
-from nestling.data.ctu_uhb import table
-from nestling.data.ctu_uhb.records import Record
-from nestling.data.ctu_uhb.windows import features, rows
+from nestling.data.datasets.ctu_uhb import table
+from nestling.data.datasets.ctu_uhb.records import Record
+from nestling.data.datasets.ctu_uhb.windows import features, rows
 
 # The rate is 100 plus the minute, so a window's baseline tells where its middle is.
 CLOCK = 100 + np.arange(80 * 240) / 240

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import fields, replace
 from typing import TypeVar
 
-from nestling.checks import Check
 from nestling.data import wording
-from nestling.data.checks.findings import Fault, Findings, Refusal
+from nestling.data.checks.findings import Check, Fault, Findings, Refusal
 from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError
 

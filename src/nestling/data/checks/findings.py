@@ -4,8 +4,15 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from nestling.checks import Check
 from nestling.errors import NestlingError
+
+
+@dataclass(frozen=True)
+class Check:
+    """A short named finding on the data or a result, shown in the terminal, the job and reports."""
+
+    name: str
+    message: str
 
 
 @dataclass(frozen=True)

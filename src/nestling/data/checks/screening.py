@@ -6,10 +6,10 @@ from nestling.data import wording
 from nestling.data.cells.spelling import name_key
 from nestling.data.checks.findings import Findings
 from nestling.data.checks.separation import feature_auc
-from nestling.data.features import Features
-from nestling.data.patients import Patients
+from nestling.data.roles.features import Features
+from nestling.data.roles.patients import Patients
+from nestling.data.roles.target import Target
 from nestling.data.spec import DatasetSpec
-from nestling.data.target import Target
 
 # The best honest feature of the breast cancer table reaches 0.975.
 NEAR_PERFECT_AUC = 0.98

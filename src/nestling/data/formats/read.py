@@ -54,7 +54,7 @@ def read_table(path: Path, spec: DatasetSpec, any_sheet: bool = False) -> Table:
 
             return read_statistical(path, kind, spec.decimal)
         if kind == "wfdb":
-            from nestling.data.ctu_uhb import table
+            from nestling.data.datasets.ctu_uhb import table
 
             # The pin is for the published records, and not for a user's own.
             is_published = spec.path is None and not any_sheet

@@ -5,9 +5,9 @@ A fact that an older job did not store is left out, never guessed.
 
 from itertools import chain
 
-from nestling.report.methods.data import data
-from nestling.report.methods.model import model
-from nestling.report.methods.validation import splits, statistics
+from nestling.report.methods.on_data import data
+from nestling.report.methods.on_model import model
+from nestling.report.methods.on_validation import splits, statistics
 from nestling.report.section import Section
 
 

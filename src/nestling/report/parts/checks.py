@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from nestling.data.wording import listing
-from nestling.report.blocks import Block, Table
+from nestling.report.elements import Block, PageTable
 from nestling.report.section import Section
 
 
@@ -16,7 +16,7 @@ def checks(section: Section) -> Iterator[Block]:
     if not fired:
         yield "No check on the data or on the searches fired."
         return
-    yield Table(
+    yield PageTable(
         "The checks that fired.",
         ["Check", "Jobs", "Finding"],
         [

@@ -8,17 +8,17 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from nestling.data.cells.labels import labels
-from nestling.evaluation.plan import FINAL
+from nestling.nested.plan import FINAL
 from nestling.report import words
-from nestling.report.blocks import Block, Plot
-from nestling.report.section import Job, Section
+from nestling.report.elements import Block, Plot
+from nestling.report.section import NamedJob, Section
 from nestling.report.style import COLOURS, canvas, legend_under, line_style, plain_log_ticks
 from nestling.results import JobResult
 from nestling.settings import direction
 
 MOST_PANELS = 6
 SEARCH_SETTINGS = {"sampler", "label", "n_trials", "patience", "permutations", "dataset"}
-Panel = tuple[str, dict[str, Job]]
+Panel = tuple[str, dict[str, NamedJob]]
 """A title, and the jobs by the labels of their lines."""
 
 
@@ -72,7 +72,7 @@ def _trials(result: JobResult) -> pd.DataFrame:
     return result.trials[result.trials["study"] != FINAL]
 
 
-def _panels(jobs: list[Job]) -> tuple[list[Panel], list[str]]:
+def _panels(jobs: list[NamedJob]) -> tuple[list[Panel], list[str]]:
     """A panel for each problem that samplers compete on, else a line for each job; and labels."""
     problems, by_metric = defaultdict(list), defaultdict(list)
     for job in jobs:

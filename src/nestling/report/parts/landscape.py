@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nestling.report import words
-from nestling.report.blocks import Block, Plot
+from nestling.report.elements import Block, Plot
 from nestling.report.section import Section
 from nestling.report.style import canvas, plain_log_ticks
 from nestling.results import JobResult

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from nestling.data.cells.labels import labels
-from nestling.evaluation.comparison import LEVEL, Comparison
 from nestling.report import words
 from nestling.report.answer import verdict
-from nestling.report.blocks import Block, Plot, Table
+from nestling.report.elements import Block, PageTable, Plot
 from nestling.report.section import Section
 from nestling.report.style import (
     BLUE,
@@ -22,6 +21,7 @@ from nestling.report.style import (
 )
 from nestling.results import YARDSTICKS, Estimate
 from nestling.settings import LOWER_IS_BETTER
+from nestling.stats.comparison import LEVEL, Comparison
 
 TIED, WORSE = "Best, or not told apart from it", "Worse than the best"
 MARKS: dict[str, dict] = {
@@ -41,7 +41,7 @@ def leaderboard(section: Section) -> Iterator[Block]:
         yield _differences(section.comparison)
     tests = [(name, r.method.metric, r.permutations) for name, r in section.jobs if r.permutations]
     if tests:
-        yield Table(
+        yield PageTable(
             "Permutation tests: how often the whole procedure did as well on shuffled labels.",
             ["Job", "Metric", "Shuffles", "p"],
             [
@@ -93,7 +93,7 @@ def _forest(section: Section) -> Plot:
     )
 
 
-def _differences(comparison: Comparison) -> Table:
+def _differences(comparison: Comparison) -> PageTable:
     rows = [[comparison.leader.name, str(comparison.leader.estimate), "", "", ""]]
     for entry in [*comparison.entries[1:], *comparison.yardsticks.values()]:
         assert entry.difference is not None and entry.p_value is not None
@@ -101,7 +101,7 @@ def _differences(comparison: Comparison) -> Table:
         test = [words.p_value(entry.p_value), VERDICTS[verdict(entry, comparison)]]
         rows.append([entry.name, str(entry.estimate), difference, *test])
     metric = words.METRICS[comparison.metric]
-    return Table(
+    return PageTable(
         f"Paired differences in {metric} from {comparison.leader.name}, with 95% intervals. The "
         f"verdict follows the p-value, adjusted for multiple comparisons (level {LEVEL:g}); "
         "each interval is for its own pair alone. Jobs that are not told apart may still differ.",
@@ -138,7 +138,7 @@ def _spread(section: Section) -> Iterator[Block]:
         f"{words.capital(metric)} on each of {n_splits} splits, of about {n_test:,.0f} test rows "
         "each. A result from one split is one draw from this spread.",
     )
-    yield Table(
+    yield PageTable(
         f"{words.capital(metric)} over the {n_splits} splits.",
         ["Job", "Lowest", "Lower quartile", "Median", "Upper quartile", "Highest"],
         [

@@ -6,9 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from nestling.data.cells.labels import labels
-from nestling.evaluation.metrics import measure_predictions
 from nestling.report import curves, words
-from nestling.report.blocks import Block, Plot
+from nestling.report.elements import Block, Plot
 from nestling.report.pictures import Series, class_series, draw_confusion, draw_roc, legend_names
 from nestling.report.section import Section
 from nestling.report.style import (
@@ -20,6 +19,7 @@ from nestling.report.style import (
     line_style,
 )
 from nestling.results import YARDSTICKS, Predictions
+from nestling.stats.metrics import measure_predictions
 
 LOGISTIC = "logistic_regression"
 RAREST_A_GROUP = 8

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 
 from nestling.data.cells.labels import labels
 from nestling.report import words
-from nestling.report.blocks import Block, Plot, Table
+from nestling.report.elements import Block, PageTable, Plot
 from nestling.report.searched import ranges
-from nestling.report.section import Job, Section
+from nestling.report.section import NamedJob, Section
 from nestling.report.style import (
     BLUE,
     FAINT,
@@ -74,7 +74,7 @@ def hyperparameters(section: Section) -> Iterator[Block]:
     noun = words.study_noun(tuned[0].result.method)
     if len(tuned[0].result.studies) > 1:
         yield _parameter_plot(tuned[0], noun)
-    yield Table(
+    yield PageTable(
         f"Hyperparameters. Each {noun} chose its own. The model to register takes those of one "
         "more search, on all rows, so the estimates describe the procedure that built it.",
         ["Job", "Parameter", "Searched", f"Chosen in the {noun}s", "All rows"],
@@ -111,7 +111,7 @@ def _chosen(result: JobResult, key: str, each: Range) -> str:
     return f"median {middle} ({low} to {high})"
 
 
-def _parameter_plot(job: Job, noun: str) -> Plot:
+def _parameter_plot(job: NamedJob, noun: str) -> Plot:
     shown = list(ranges(job.result).items())[:MOST_PARAMETERS]
     figure, panels = canvas(0.35 + 0.62 * len(shown), len(shown))
     for axes, (key, each) in zip(panels, shown, strict=True):

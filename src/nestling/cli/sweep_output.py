@@ -1,0 +1,140 @@
+"""What a sweep prints before it starts and after it ends."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from statistics import median
+
+from nestling.cli.common import console, say
+from nestling.cli.tables import terminal_table
+from nestling.data.checks.findings import Check
+from nestling.naming import job_names
+from nestling.results import YARDSTICKS, JobResult
+from nestling.stats.comparison import choose_metric, contests, ranked
+from nestling.sweep.driver import Outcome
+from nestling.sweep.job import Request
+from nestling.tracking.location import Location
+from nestling.workflows.standings import SHORT_ID
+
+HEADLINE = ("roc_auc", "balanced_accuracy", "sensitivity", "specificity")
+
+
+def introduce(requests: list[Request]) -> None:
+    """Further versions of one table get only their size, their target and any new check."""
+    names: set[str] = set()
+    checks: set[tuple[str, Check]] = set()
+    for dataset in {(r.dataset.summary, r.dataset.checks): r.dataset for r in requests}.values():
+        heading, *details = dataset.summary
+        say(heading, "bold")
+        for line in details[:1] if dataset.name in names else details:
+            say(line)
+        for check in dataset.checks:
+            if (dataset.name, check) not in checks:
+                say(f"Check {check.name}: {check.message}", "yellow")
+        for line in () if dataset.name in names else dataset.named_cells:
+            say(f"  {line}", "yellow")
+        names.add(dataset.name)
+        checks.update((dataset.name, check) for check in dataset.checks)
+        say()
+
+
+def conclude(outcomes: list[Outcome]) -> None:
+    """A table for each task. Optimistic jobs get their own, and only shared splits are ranked."""
+    tasks: dict[tuple, dict[tuple, list[JobResult]]] = defaultdict(lambda: defaultdict(list))
+    for outcome in outcomes:
+        if result := outcome.result:
+            task = tasks[result.data.name, result.data.outcome, result.optimistic]
+            task[result.data.digest, result.splits_digest].append(result)
+    for task in tasks.values():
+        _show_task(list(task.values()), in_full=len(outcomes) == 1)
+    for outcome in outcomes:
+        if outcome.error:
+            request = outcome.request
+            say(f"FAILED {request.dataset.name} {request.name}: {outcome.error}", "red")
+    if tasks:
+        _show_next_steps(outcomes)
+
+
+def _show_task(cohorts: list[list[JobResult]], in_full: bool) -> None:
+    metric = choose_metric([result for cohort in cohorts for result in cohort], None)
+    results = [result for cohort in cohorts for _, result in ranked(cohort, metric)]
+    jobs = list(zip(job_names([result.method for result in results]), results, strict=True))
+    first, data = results[0], results[0].data
+    if first.optimistic:
+        say(f"{data.name}, {data.outcome}: OPTIMISTIC ({first.optimistic})", "bold red")
+    else:
+        say(f"{data.name}, {data.outcome}: held-out estimates (95% intervals)", "bold")
+
+    rows = [(name, result.estimates) for name, result in jobs]
+    if len(cohorts) == 1:
+        rows += [(name, first.yardstick_estimates[key]) for key, name in YARDSTICKS.items()]
+    if in_full:
+        headings = ["metric", *(name for name, _ in rows[:2])]
+        cells = [[key, *(str(each[key]) for _, each in rows[:2])] for key in first.estimates]
+    else:
+        tuned = [result.method.metric for result in results]
+        keys = list(dict.fromkeys([metric, *tuned, *HEADLINE]))[
+            : max(2, (console.width - 28) // 24)
+        ]
+        headings = ["job", *keys]
+        cells = [[name, *(str(each[key]) for key in keys)] for name, each in rows]
+    console.print(terminal_table(headings, cells))
+    say()
+    if in_full:
+        say(f"This job's model, tuned and fitted on all rows: {first.final_choice}")
+        say("The estimates describe the procedure that built it; each fold tuned its own.", "dim")
+    elif len(cohorts) > 1:
+        say("These jobs differ in data or splits, so their order is no ranking.", "dim")
+    elif len(jobs) > 1 and not first.optimistic:
+        say("Being picked flatters the top score. nestling compare corrects it.", "dim")
+    for name, result in jobs:
+        for line in _findings(result):
+            say(f"{name}: {line}")
+        # Checks on the data were shown at the start. A range matters most for the leader.
+        shown = {"failed-trials", "not-converged", "edge-of-range" if result is first else ""}
+        for check in (check for check in result.checks if check.name in shown):
+            say(f"Check {check.name} ({name}): {check.message}", "yellow")
+    say()
+
+
+def _findings(result: JobResult) -> Iterator[str]:
+    metric = result.method.metric
+    if test := result.permutations:
+        yield f"permutation p = {test.p_value:.3g} over {len(test.null)} shuffles"
+    if result.method.protocol.endswith("holdout") and len(result.studies) > 1:
+        each = sorted(study.outer[metric] for study in result.studies)
+        yield f"one split gave {metric} {each[0]:.3f} to {each[-1]:.3f}, median {median(each):.3f}"
+    if selection := result.selection:
+        shares = sorted(selection.frequency.items(), key=lambda item: -item[1])
+        often = ", ".join(f"{feature} {share:.0%}" for feature, share in shares[:8] if share)
+        if len(result.studies) > 1:
+            yield f"selection stability {selection.stability:.2f}; most chosen: {often}"
+        else:
+            yield f"chose {', '.join(result.studies[0].features[:20])}"
+
+
+def _show_next_steps(outcomes: list[Outcome]) -> None:
+    tracking = outcomes[0].request.settings.execution.tracking
+    if not tracking.enabled:
+        return
+    location = Location.parse(tracking.uri)
+    honest = [each for each in outcomes if each.result and not each.result.optimistic]
+    tasks = defaultdict(list)
+    for outcome in honest:
+        tasks[outcome.request.dataset.name, outcome.request.dataset.task].append(outcome.result)
+    commands = [["ui"], ["compare"], ["report", "-o", "report.html"]]
+    for (name, task), results in tasks.items():
+        register = ["register", re.sub(r"[/:@]|^-", "_", name)]
+        found = contests(sorted(filter(None, results), key=lambda result: -result.started))
+        if len(found) > 1:
+            leaders = (ranked(each, choose_metric(each, None))[0][1] for each in found)
+            commands += [[*register, "--run", str(leader.run_id)[:SHORT_ID]] for leader in leaders]
+            continue
+        which = [f"--target={task}"] if sum(other == name for other, _ in tasks) > 1 else []
+        dataset = [f"--dataset={name}"] if name.startswith("-") else ["--dataset", name]
+        commands.append([*register, *dataset, *which])
+    say("Next:", "bold")
+    for command in commands:
+        say(f"  {location.command(*command)}")
+    if any(command[0] == "register" and "--run" not in command for command in commands):
+        say("register takes the best job in the store, of this sweep or an earlier one.", "dim")

@@ -1,5 +1,0 @@
-"""Fetal heart rate records in the layout of the CTU-UHB database, as a table of windows."""
-
-from nestling.data.ctu_uhb.cache import table
-
-__all__ = ["table"]

@@ -1,0 +1,1 @@
+"""Which column plays which part: the target, the patient, a feature or a carried column."""

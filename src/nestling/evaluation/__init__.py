@@ -1,1 +1,0 @@
-"""Splits, the nested loop, calibration, metrics, intervals and comparisons."""

@@ -1,0 +1,1 @@
+"""A fitted model on an outside cohort."""

@@ -1,0 +1,167 @@
+"""Read an outside cohort so that it poses the model's task."""
+
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from nestling.data.cells.spelling import find, is_number
+from nestling.data.cells.table import Table
+from nestling.data.checks.advice import attempt
+from nestling.data.checks.findings import Findings, Refusal
+from nestling.data.checks.unreadable import MAX_MARKERS
+from nestling.data.dataset import Dataset
+from nestling.data.datasets.sources import source_name, source_table
+from nestling.data.overview import summarise
+from nestling.data.roles.declared import declare
+from nestling.data.roles.features import Features, unit_conversions
+from nestling.data.roles.patients import find_patients
+from nestling.data.roles.target import Target, define_target, labelled_rows
+from nestling.data.spec import DatasetSpec
+from nestling.data.wording import count, listing, rows, setting
+from nestling.errors import NestlingError
+from nestling.predictor.model import MismatchError, Predictor, Reading, UnreadableError
+
+LAYOUT = ("header", "columns", "missing", "categorical", "numeric", "keep", "encoding", "decimal")
+OUTCOME = ("target", "positive", "labels")
+PATIENTS = ("group", "group_pattern")
+
+
+class OutsideCohort(NamedTuple):
+    dataset: Dataset
+    """The rows that the model can judge, with its classes in its order."""
+    coded: np.ndarray
+    """Those rows as its pipeline takes them."""
+    n_withheld: int
+    cautions: list[str]
+
+
+def inherit(spec: DatasetSpec, training: DatasetSpec, typed: set[str]) -> DatasetSpec:
+    """A plain file is read as the training table was, but for the `typed` settings."""
+    if spec.name != "file":
+        return spec
+    names = list(LAYOUT)
+    for column, *details in (OUTCOME, PATIENTS):
+        # Details of a column mean nothing for another one.
+        if column not in typed or getattr(spec, column) == getattr(training, column):
+            names += [column, *details]
+    return replace(spec, **{name: getattr(training, name) for name in names if name not in typed})
+
+
+def read_cohort(spec: DatasetSpec, model: Predictor, extrapolate: bool) -> OutsideCohort:
+    spec = replace(spec, features=model.used)
+    build = partial(_build, source_table(spec, any_sheet=True), model, extrapolate)
+    return attempt(build, spec, strict=True)[0]
+
+
+def _build(
+    table: Table, model: Predictor, extrapolate: bool, spec: DatasetSpec, findings: Findings
+) -> OutsideCohort:
+    table = labelled_rows(_with_class_names(declare(table, spec), spec, model), spec, findings)
+    target = _in_order_of(model, define_target(table, spec, findings), spec)
+    levels = {each.name: each.levels for each in model.inputs if each.levels}
+    units = unit_conversions(table, spec, model.used, levels)
+    reading = _read(table, model, units, extrapolate)
+    cautions = [*reading.doubts, *_on_rows(reading, table, target)]
+    kept = ~reading.is_withheld
+    table, target = table.keep(kept), replace(target, y=target.y[kept])
+    target = replace(target, column=table[spec.target])
+    # Settings inherited from training may name columns that the cohort lacks.
+    no_ids = [name for name in (*model.used, *spec.categorical, *spec.keep) if name in table]
+    # Whatever id is found is used, so nothing about patients needs refusing.
+    patients = find_patients(
+        table, target, replace(spec, categorical=(), keep=tuple(no_ids)), Findings()
+    )
+    coded = reading.X[kept]
+    features = Features(coded[:, np.isin(model.features, model.used)], model.used, levels, units)
+    dataset = Dataset(
+        name=source_name(spec),
+        X=features.X,
+        y=target.y,
+        features=model.used,
+        levels=levels,
+        classes=model.classes,
+        rows=table.rows,
+        groups=patients.groups,
+        splits_patients=patients.split,
+        summary=summarise(source_name(spec), features, target, patients, findings, {}),
+    )
+    return OutsideCohort(dataset, coded, int((~kept).sum()), cautions)
+
+
+def _read(
+    table: Table, model: Predictor, units: dict[str, tuple[float, float]], extrapolate: bool
+) -> Reading:
+    # A cohort that states a column's units knows them better than the training settings do.
+    inputs = tuple(replace(each, unit=units.get(each.name, each.unit)) for each in model.inputs)
+    try:
+        reading = replace(model, inputs=inputs).read(table, extrapolate, allow_empty=True)
+    except UnreadableError as error:
+        markers = [f"{name}:{text}" for name, texts in error.texts.items() for text in texts]
+        if len(markers) > MAX_MARKERS:
+            raise
+        raise Refusal("unreadable", str(error), missing=markers) from None
+    except MismatchError as error:
+        way_out = "Correct them (dataset.units converts), or score all the same with --extrapolate."
+        raise MismatchError(error.columns, way_out) from None
+    if reading.is_withheld.all():
+        raise NestlingError(f"The model can judge no row. In the first, {reading.notes[0]}.")
+    return reading
+
+
+def _on_rows(reading: Reading, table: Table, target: Target) -> list[str]:
+    withheld, lines = reading.is_withheld, []
+    if withheld.any():
+        counts = zip(target.classes, np.bincount(target.y[withheld]), strict=False)
+        by_class = listing(f"{size:,} of class '{name}'" for name, size in counts if size)
+        lines.append(
+            f"Not scored, since the model would not predict them: {rows(table.lines[withheld])} "
+            f"({by_class}). In the first, {reading.notes[withheld][0]}."
+        )
+    if n_noted := int(((reading.notes != "") & ~withheld).sum()):
+        lines.append(f"Scored despite a gap or an unusual value: {count(n_noted, 'row')}.")
+    return lines
+
+
+def _with_class_names(table: Table, spec: DatasetSpec, model: Predictor) -> Table:
+    """A target that was exported as codes takes the labels that they had in training."""
+    if spec.target not in table or table[spec.target].value_labels or spec.labels:
+        return table
+    target = table[spec.target]
+    named = target.with_labels_of(model.class_codes)
+    if named.shows_labels:
+        named = replace(named, nominal=True)
+    return replace(
+        table, columns=tuple(named if each is target else each for each in table.columns)
+    )
+
+
+def _in_order_of(model: Predictor, target: Target, spec: DatasetSpec) -> Target:
+    """Classes are matched to the model's by name, never by position."""
+    example = setting("labels", [f"{spec.target}:CODE:{model.classes[-1]}"])
+    renaming = f"If only the names differ, rename each, as in {example}."
+    positions = [find(label, model.classes) for label in target.classes]
+    # Reordering would hide a `positive` that names the model's other class.
+    if spec.positive is not None and len(model.classes) == 2:
+        if positions[1] != 1:
+            raise NestlingError(
+                f"The model's event is '{model.classes[1]}', but the cohort's is "
+                f"'{target.classes[1]}'. Set dataset.positive to the model's event. {renaming}"
+            )
+        # A word says what it means. A number that training never had may be another coding.
+        is_one_label = model.classes[0] not in ("other", f"not {model.classes[1]}")
+        new = [each for each in target.rest if is_number(each) and find(each, model.classes) != 0]
+        if not (is_one_label and new):
+            return target
+        raise NestlingError(
+            f"The cohort's '{spec.target}' has {listing(new)}, but the model's classes are "
+            f"{listing(model.classes)}. If it is coded otherwise, name each code with "
+            f"dataset.labels, as in {example}, and set dataset.positive to the event's name."
+        )
+    if None in positions:
+        raise NestlingError(
+            f"The model's classes are {listing(model.classes)}, but the cohort's are "
+            f"{listing(target.classes)}. {renaming}"
+        )
+    return replace(target, y=np.array(positions)[target.y], classes=model.classes, remark="")

@@ -1,0 +1,1 @@
+"""The nested procedure: designs, studies, and what is summed up from them."""

@@ -1,0 +1,51 @@
+"""The whole nested procedure on shuffled labels, for a p-value."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from nestling.data.dataset import Dataset
+from nestling.nested.plan import plan_studies
+from nestling.nested.splits import blocks_by_class
+from nestling.nested.study import Study
+from nestling.results import Permutations, Predictions, Trial
+from nestling.scorers.cache import Cache
+from nestling.settings import Method, direction
+from nestling.stats.metrics import measure_predictions
+
+
+def null_score(
+    method: Method,
+    dataset: Dataset,
+    blocks: np.ndarray,
+    number: int,
+    memory: int,
+    recorded: Iterable[Trial] = (),
+    report: Callable[[Trial], None] = lambda trial: None,
+) -> float:
+    seed = [method.seed, 3, number]
+    shuffled = replace(dataset, y=shuffle(dataset.y, blocks, np.random.default_rng(seed)))
+    parts = []
+    for plan in plan_studies(method.protocol, method.cv, shuffled.y, blocks, seed)[:-1]:
+        study = Study(method, shuffled, plan, blocks, Cache(memory))
+        parts.append(study.run(recorded, report, with_yardsticks=False).predictions)
+    return measure_predictions(Predictions.join([p for p in parts if p]))[0][method.metric]
+
+
+def shuffle(y: np.ndarray, blocks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Labels move between whole patients, since a patient's rows are not independent."""
+    counts = blocks_by_class(y, blocks)
+    if ((counts > 0).sum(axis=1) == 1).all():
+        return rng.permutation(counts.argmax(axis=1))[blocks]
+    # A patient with mixed labels can only swap with one who has as many rows.
+    size, shuffled = counts.sum(axis=1)[blocks], np.empty_like(y)
+    lottery = rng.permutation(len(counts))[blocks]
+    shuffled[np.lexsort((blocks, size))] = y[np.lexsort((rng.random(len(y)), lottery, size))]
+    return shuffled
+
+
+def permutation_test(observed: float, null: list[float], metric: str) -> Permutations:
+    """Ties and the observed score both count, so p is never 0 (Phipson and Smyth 2010)."""
+    as_good = sum(direction(metric) * (score - observed) >= -1e-12 for score in null)
+    return Permutations(null=null, p_value=(as_good + 1) / (len(null) + 1))

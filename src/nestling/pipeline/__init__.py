@@ -1,0 +1,1 @@
+"""What is fitted: the steps, then a model of some family."""

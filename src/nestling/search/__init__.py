@@ -1,1 +1,0 @@
-"""A space, a pipeline, one study."""

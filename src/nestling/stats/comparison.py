@@ -1,0 +1,220 @@
+"""Rank jobs that share their data and splits, test their differences, and correct the winner."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from nestling.errors import NestlingError, unknown
+from nestling.naming import job_names
+from nestling.results import YARDSTICKS, Estimate, JobResult, Predictions
+from nestling.settings import direction
+from nestling.stats.influence import influences, patients_by_class
+from nestling.stats.intervals import NO_THRESHOLD, bounds, variance_factor
+
+LEVEL = 0.05
+RESAMPLES = 4000
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A job or a yardstick, beside the leader."""
+
+    name: str
+    result: JobResult | None
+    """None for a yardstick."""
+    estimates: dict[str, Estimate]
+    estimate: Estimate
+    """Of the comparison's metric."""
+    difference: Estimate | None
+    """This entry minus the leader, with an interval for that one pair. None for the leader."""
+    p_value: float | None
+    """Holm-adjusted as if any job could have led. None for the leader."""
+
+    @property
+    def tied(self) -> bool:
+        """Whether the data cannot tell it from the leader. True of the leader itself."""
+        return self.p_value is None or self.p_value >= LEVEL
+
+
+@dataclass(frozen=True)
+class Comparison:
+    metric: str
+    entries: list[Entry]
+    """The jobs, best first."""
+    yardsticks: dict[str, Entry]
+    """`logistic_regression` and `commonest_class`. They never lead, but may beat the leader."""
+    corrected: Estimate
+    """The leader's estimate, less what it gained by being picked. With one job, its own."""
+
+    @property
+    def leader(self) -> Entry:
+        return self.entries[0]
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Jobs on the same data and splits. Either list may be empty."""
+
+    honest: list[JobResult]
+    optimistic: list[JobResult]
+
+    @property
+    def any_job(self) -> JobResult:
+        return (self.honest or self.optimistic)[0]
+
+
+def cohorts(results: list[JobResult]) -> list[Cohort]:
+    """Sort jobs by data and splits, in the order of each cohort's first job."""
+    found: dict[tuple[str, ...], Cohort] = defaultdict(lambda: Cohort([], []))
+    for result in results:
+        data = result.data
+        cohort = found[data.name, data.target, data.digest, result.splits_digest]
+        (cohort.optimistic if result.optimistic else cohort.honest).append(result)
+    return list(found.values())
+
+
+def contests(results: list[JobResult], metric: str | None = None) -> list[list[JobResult]]:
+    """Of jobs that come newest first, the sets of honest ones that a model may be picked from.
+
+    A set is left out if its leader ran again with another seed: the better draw would be luck.
+    """
+    found = []
+    newer: set[tuple[str, ...]] = set()
+    for cohort in cohorts([result for result in results if not result.optimistic]):
+        _, leader = ranked(cohort.honest, choose_metric(cohort.honest, metric))[0]
+        if _but_for_seed(leader) not in newer:
+            found.append(cohort.honest)
+        newer.update(map(_but_for_seed, cohort.honest))
+    return found
+
+
+def _but_for_seed(job: JobResult) -> tuple[str, ...]:
+    method = job.method.model_dump_json(exclude={"seed", "dataset", "permutations"})
+    return job.data.name, job.data.target, job.data.digest, method
+
+
+def choose_metric(results: list[JobResult], metric: str | None) -> str:
+    """The one asked for, else the one that every job was tuned for, else AUC."""
+    tuned = {result.method.metric for result in results}
+    if metric is None:
+        return tuned.pop() if len(tuned) == 1 else "roc_auc"
+    if metric not in results[0].estimates:
+        raise unknown("metric", metric, results[0].estimates)
+    return metric
+
+
+def ranked(results: list[JobResult], metric: str) -> list[tuple[str, JobResult]]:
+    """Jobs with their names, best first. Every table and `register` take this order.
+
+    Jobs that differ only in their threshold tie on AUC, and the newest is the one meant.
+    """
+    named = zip(job_names([result.method for result in results]), results, strict=True)
+    sign = direction(metric)
+    return sorted(
+        named, key=lambda job: (-sign * job[1].estimates[metric].value, -job[1].started, job[0])
+    )
+
+
+def compare(results: list[JobResult], metric: str | None = None) -> Comparison:
+    """Compare the honest jobs of one cohort. The order of `results` makes no difference."""
+    _require_one_honest_cohort(results)
+    metric = choose_metric(results, metric)
+    sign = direction(metric)
+    jobs = ranked(results, metric)
+    leader = jobs[0][1]
+    rows: list[tuple[str, JobResult | None, dict[str, Estimate]]] = [
+        *((name, result, result.estimates) for name, result in jobs),
+        *((name, None, leader.yardstick_estimates[key]) for key, name in YARDSTICKS.items()),
+    ]
+    predictions = [result.predictions for _, result in jobs]
+    predictions += [leader.yardsticks[key] for key in YARDSTICKS]
+    values = np.array([estimates[metric].value for _, _, estimates in rows])
+    patients, folds = _covariances(predictions, metric, leader.data.n_rows)
+    rarest = patients_by_class(leader.predictions).min()
+    tests = [(None, None), *_paired_tests(values, [patients, folds], len(jobs), rarest)]
+    entries = [Entry(*row, row[2][metric], *test) for row, test in zip(rows, tests, strict=True)]
+    contest = slice(len(jobs))
+    factor = variance_factor(leader.predictions, leader.data.n_rows)
+    gain = sign * selection_gain(sign * values[contest], patients[contest, contest], factor)
+    limits = bounds(metric, len(leader.data.classes))
+    corrected = np.clip(np.subtract(entries[0].estimate, gain), *limits)
+    yardsticks = dict(zip(YARDSTICKS, entries[len(jobs) :], strict=True))
+    return Comparison(metric, entries[contest], yardsticks, Estimate(*corrected.tolist()))
+
+
+def selection_gain(values: np.ndarray, covariance: np.ndarray, factor: float) -> float:
+    """What the first and largest of `values` gained by being picked.
+
+    This is the bootstrap correction of Tsamardinos et al. (2018), in its normal limit. A resample
+    of patients moves every job by some luck, and the best is picked. The patients left out move
+    the other way, so they score the pick fairly, if they are independent. In cross-validation they
+    are not: `covariance` is `factor` times the resamples', and as much more luck must be taken off.
+    """
+    rng = np.random.default_rng(0)
+    half = rng.multivariate_normal(
+        np.zeros(len(values)), covariance / factor, RESAMPLES // 2, method="eigh"
+    )
+    luck = np.concatenate([half, -half])
+    picked = (values + luck).argmax(axis=1)
+    fair = (values - factor * luck)[np.arange(len(luck)), picked].mean()
+    # Picking by the data is expected to do no worse than picking blindly.
+    return float(values[0] - min(max(fair, values.mean()), values[0]))
+
+
+def holm(p_values: np.ndarray) -> np.ndarray:
+    """Holm's (1979) step-down adjustment."""
+    order = np.argsort(p_values)
+    adjusted = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)[np.argsort(order)]
+
+
+def _require_one_honest_cohort(results: list[JobResult]) -> None:
+    if not results:
+        raise NestlingError("There is no job to compare.")
+    if leak := next((result.optimistic for result in results if result.optimistic), None):
+        raise NestlingError(f"An optimistic job ({leak}) cannot be ranked. Leave it out.")
+    if len(cohorts(results)) > 1:
+        raise NestlingError(
+            "These jobs differ in their data or splits, so they cannot be paired. "
+            "Run them with the same dataset, seed, protocol and cv settings."
+        )
+
+
+def _covariances(
+    predictions: list[Predictions], metric: str, n_rows: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Of the estimates: from the patients, and from the thresholds that each fold learned."""
+    outer = predictions[0]
+    split, by_patient, by_fold = outer.split, [], []
+    for each in predictions:
+        moves = influences(each)[metric]
+        by_patient.append(np.bincount(each.group, moves))
+        by_fold.append(np.bincount(split, moves))
+    patients, folds = np.array(by_patient), np.array(by_fold)
+    n_folds, scale = folds.shape[1], 0.0
+    if n_folds > 1 and metric not in NO_THRESHOLD:
+        # Nadeau and Bengio's (2003) correction of the spread between folds.
+        n_test = len(split) / n_folds
+        scale = n_folds**2 / (n_folds - 1) * (1 / n_folds + n_test / (n_rows - n_test))
+    return variance_factor(outer, n_rows) * patients @ patients.T, scale * folds @ folds.T
+
+
+def _paired_tests(
+    values: np.ndarray, covariances: list[np.ndarray], n_jobs: int, rarest: float
+) -> list[tuple[Estimate, float]]:
+    """Each later entry against the first, by a t test on the larger of the variances."""
+    first, second = np.triu_indices(n_jobs, 1, len(values))
+    variances = [c[first, first] + c[second, second] - 2 * c[first, second] for c in covariances]
+    # Jobs that agree on every patient may still differ on a new one.
+    error = np.sqrt(np.max(variances, axis=0, initial=0) + (0.1 / rarest) ** 2)
+    difference, freedom = values[second] - values[first], max(rarest - 1, 1)
+    adjusted = 2 * special.stdtr(freedom, -np.abs(difference) / error)
+    # Whether any job beats a yardstick is one question, and whether jobs differ is another.
+    question = np.where(second < n_jobs, 0, second)
+    for each in np.unique(question):
+        adjusted[question == each] = holm(adjusted[question == each])
+    half = special.stdtrit(freedom, 1 - LEVEL / 2) * error
+    table = np.column_stack([difference, difference - half, difference + half, adjusted])
+    return [(Estimate(*row[:3]), row[3]) for row in table[first == 0].tolist()]
