@@ -9,14 +9,13 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 from processes import NESTLING, measure
 
 from nestling.config.compose import compose_jobs
 from nestling.results import Trial
-from nestling.settings import Metric
+from nestling.stats.metrics import METRICS
 from nestling.sweep.driver import Sweep
 from nestling.sweep.prepare import prepare
 from nestling.tracking import runs
@@ -34,7 +33,7 @@ def time_writer(uri: str) -> None:
             1,
             2,
             0.5,
-            {name: rng.random() for name in get_args(Metric)},
+            {name: rng.random() for name in METRICS},
             [[9.0, 1.0], [2.0, 5.0]],
         )
         for n in range(size)
@@ -51,7 +50,7 @@ def time_driver(label: str, settings: dict[str, str]) -> None:
     """The driver is one process, so its CPU time for each trial caps any number of workers."""
     requests = prepare(compose_jobs({"sampler": "cs_pso", "seed": "range(4)"} | settings, True))
     driver, wall = time.process_time(), time.perf_counter()
-    assert not any(outcome.error for outcome in Sweep(requests).run())
+    assert not any(outcome.error for outcome in Sweep(requests, may_fork=True).run())
     n_trials = sum(request.n_trials for request in requests)
     each = (time.process_time() - driver) / n_trials
     print(f"driver, {label}: {each * 1e3:.2f} ms of CPU a trial, {1 / each:,.0f} a second", end=" ")

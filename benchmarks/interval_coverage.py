@@ -14,9 +14,10 @@ import pandas as pd
 from scipy import stats
 from simulation import Setting, apply, method, new_cache, options, run_studies, simulate
 
+from nestling.nested.designs.design import Design
 from nestling.results import Predictions, StudySummary
-from nestling.stats.intervals import bounds, estimates, fixed_estimates
-from nestling.stats.metrics import measure_predictions
+from nestling.stats.intervals import estimates
+from nestling.stats.metrics import METRICS, measure_predictions
 
 SETTINGS = [
     Setting(60, 60, 0.5, 0.5, "svm"),
@@ -56,14 +57,22 @@ def intervals(setting: Setting, draw: Draw) -> Iterator[tuple[str, str, float, f
     outer, outside, _, studies = draw
     *folds, final = studies
     shipped = {
-        NESTED: estimates(outer, setting.rows, studies),
-        "3 holdouts": estimates(outer.take(outer.fold == 0), setting.rows, [*folds[::5], final]),
-        "1 holdout": estimates(outer.take(outer.split == 0), setting.rows, [folds[0], final]),
-        "outside cohort": fixed_estimates(outside),
+        NESTED: estimates(outer, Design.variance_factor(outer, setting.rows), studies),
+        "3 holdouts": estimates(
+            outer.take(outer.fold == 0),
+            Design.variance_factor(outer.take(outer.fold == 0), setting.rows),
+            [*folds[::5], final],
+        ),
+        "1 holdout": estimates(
+            outer.take(outer.split == 0),
+            Design.variance_factor(outer.take(outer.split == 0), setting.rows),
+            [folds[0], final],
+        ),
+        "outside cohort": estimates(outside, factor=1.0),
     }
     for kind, found in shipped.items():
         for metric, (value, low, high) in found.items():
-            floor, ceiling = bounds(metric, setting.classes)
+            floor, ceiling = METRICS[metric].bounds(setting.classes)
             assert floor <= low <= value <= high <= ceiling and low < high
             yield kind, metric, low, high
     factors = {
@@ -72,7 +81,7 @@ def intervals(setting: Setting, draw: Draw) -> Iterator[tuple[str, str, float, f
     }
     for metric, (value, _, _) in shipped[NESTED].items():
         spread = np.std([study.outer[metric] for study in folds], ddof=1)
-        floor, ceiling = bounds(metric, setting.classes)
+        floor, ceiling = METRICS[metric].bounds(setting.classes)
         for kind, factor in factors.items():
             yield (
                 kind,

@@ -26,10 +26,10 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
+from nestling.pipeline.learner import Learner
 from nestling.predictor.rule import raw_scores
 from nestling.scorers.cache import Cache, memory_budget
 from nestling.scorers.fold import Fold
-from nestling.scorers.score import score_fold
 
 Trial = tuple[dict[str, Any], np.ndarray | None]
 
@@ -81,9 +81,10 @@ class Study:
             X = make_pipeline(*preprocessing()).fit(self.X[train]).transform(self.X)
             X_fit = X[train]
             folds.append(Fold(X_fit, self.y[train], X_fit, X[test]))
+        learner = Learner(self.estimator())
         for params, mask in trials:
             used = folds if mask is None else (subset(fold, mask) for fold in folds)
-            yield [score_fold(self.estimator, params, fold, cache, True).test for fold in used]
+            yield [learner.score(params, fold, cache, True).test for fold in used]
 
     def auc(self, scores: list[np.ndarray]) -> float:
         events = np.eye(self.y.max() + 1)[self.y, -scores[0].shape[1] :]

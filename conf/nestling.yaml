@@ -5,9 +5,13 @@ defaults:
   - model: svm
   - optional space: ${model}
   - sampler: tpe
+  - impute: median
+  - transform: none
+  - scale: standard
+  - prefilter: none
   - resample: none
-  - reduce: none
   - select: none
+  - reduce: none
   - compute: local
   - experiment: null
 
@@ -15,6 +19,7 @@ label: null # a name for the job in tables
 n_trials: 100
 patience: null # stop a study after this many trials with no gain
 trial_timeout: null # seconds
+task: classification
 metric: roc_auc
 seed: 0
 n_jobs: null # every core that the process may use
@@ -29,6 +34,7 @@ cv:
   inner: 5
   inner_repeats: auto # 3 below 1,000 rows, else 1
   test_size: 0.2 # for the holdout protocols
+  splitter: null # a scikit-learn splitter, in place of the outer folds
 
 threshold:
   rule: youden

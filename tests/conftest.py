@@ -14,8 +14,12 @@ import psutil
 import pytest
 from hypothesis import settings
 
-import nestling.tracking  # turns MLflow's telemetry off before any test imports it
+import nestling
 from nestling.cli.main import exit_code
+from nestling.tracking.host import QUIET_AND_QUICK
+
+# Tests also call MLflow themselves.
+os.environ.update(QUIET_AND_QUICK, MLFLOW_DISABLE_TELEMETRY="true")
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")

@@ -11,7 +11,7 @@ from optuna.trial import BaseTrial
 from runners import Problem
 
 from nestling.config.compose import compose_jobs
-from nestling.config.overrides import from_python
+from nestling.config.from_python import from_python
 from nestling.data.load import load
 from nestling.nested.objective import Objective
 from nestling.nested.plan import make_plan

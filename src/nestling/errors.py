@@ -16,6 +16,14 @@ class WorkerDiedError(NestlingError):
     """The machine failed a job, so its finished trials still hold."""
 
 
+class FailedJobsError(NestlingError):
+    """Some jobs of a sweep failed. `results` are those of the others."""
+
+    def __init__(self, message: str, results: list | None = None) -> None:
+        super().__init__(message)
+        self.results = results or []
+
+
 def unknown(kind: str, name: object, known: Iterable[object]) -> NestlingError:
     """The error for a misspelt name, with the nearest match or else the choices."""
     names = [str(each) for each in known]

@@ -4,12 +4,14 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+RARELY = (200_000, 20, 20)
+
 
 @contextmanager
 def rarely_collected() -> Iterator[None]:
-    """Saves over a second. Workers that are forked meanwhile keep the setting."""
+    """Saves over a second."""
     before = gc.get_threshold()
-    gc.set_threshold(200_000, 20, 20)
+    gc.set_threshold(*RARELY)
     try:
         yield
     finally:

@@ -9,7 +9,7 @@ from typing import Any
 from nestling.data.cells.spelling import name_key
 from nestling.data.checks.identifiers import named_as_id
 from nestling.data.spec import DatasetSpec
-from nestling.settings import Method
+from nestling.settings import PLAIN_CODING, Component, Method
 
 HIDDEN_FILTER = "(names patients: see config.yaml)"
 
@@ -17,21 +17,24 @@ HIDDEN_FILTER = "(names patients: see config.yaml)"
 def flat_settings(method: Method) -> dict[str, str]:
     """Settings as text, under the keys that a user types. Groups appear by name."""
     flat: dict[str, Any] = {}
-    for key, value in method.model_dump(mode="json").items():
+    fields = method.model_dump(mode="json")
+    fields |= fields.pop("steps")
+    if own := fields.pop("own_metric"):
+        flat |= _flat_component("metric", own.pop("function")) | _prefixed("metric", own)
+    if splitter := fields["cv"].pop("splitter"):
+        flat |= _flat_component("cv.splitter", splitter)
+    for key, value in fields.items():
         if not isinstance(value, dict):
             flat[key] = value
-            continue
-        if name := value.pop("name", None) or value.pop("method", None):
-            flat[key] = name
-        if key == "space":
-            value = {
-                f"{step}.{name}": {k: v for k, v in each.items() if v not in (None, {})}
-                for step, ranges in value.items()
-                for name, each in ranges.items()
-            }
         elif "params" in value:
-            value = {"_target_": value["target"]} | value["params"]
-        flat |= {f"{key}.{name}": each for name, each in value.items()}
+            flat |= _flat_component(key, value)
+        elif key == "space":
+            flat[key] = value["name"]
+            for name, each in method.space.ranges().items():
+                flat[f"space.{name}"] = {k: v for k, v in each if v not in (None, {})}
+        else:
+            flat[key] = value.pop("name", None) or value.pop("method", None)
+            flat |= _prefixed(key, value)
     if names_patients(method.dataset):
         flat["dataset.filter"] = HIDDEN_FILTER
     return {
@@ -39,6 +42,15 @@ def flat_settings(method: Method) -> dict[str, str]:
         for key, value in flat.items()
         if value not in (None, [], {})
     }
+
+
+def _flat_component(key: str, fields: dict[str, Any]) -> dict[str, Any]:
+    settings = {"_target_": fields["target"], "_code_": fields["code"]} | fields["params"]
+    return {key: fields["name"]} | _prefixed(key, settings)
+
+
+def _prefixed(key: str, settings: dict[str, Any]) -> dict[str, Any]:
+    return {f"{key}.{name}": value for name, value in settings.items()}
 
 
 def names_patients(spec: DatasetSpec) -> bool:
@@ -103,8 +115,13 @@ def plain_name(method: Method) -> str:
         space if space.startswith(model) else model,
         "none" if space.startswith(model) else space,
         method.sampler.name if tuned else "untuned",
-        method.resample.name,
+        *(_step_word(step, each) for step, each in method.steps.items()),
         method.select.method,
-        method.reduce.name,
     ]
     return " ".join(word for word in words if word != "none")
+
+
+def _step_word(step: str, component: Component) -> str:
+    if step not in PLAIN_CODING:
+        return component.name
+    return "none" if component.name == PLAIN_CODING[step].name else f"{step}={component.name}"

@@ -24,3 +24,9 @@ def write_whole(path: str | Path, content: bytes) -> None:
             draft.replace(file)
     except OSError as error:
         raise NestlingError(f"Cannot write '{path}': {error.strerror or error}.") from error
+
+
+def refuse_overwrite(source: str | Path | None, output: Path) -> None:
+    source = Path(source).expanduser() if source else None
+    if source and source.exists() and output.exists() and output.samefile(source):
+        raise NestlingError(f"The output would overwrite the input {source}. Choose another -o.")

@@ -2,7 +2,8 @@
 
 import warnings
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, NamedTuple, Self
+from html import escape
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,9 @@ from nestling.data.account import Account
 from nestling.data.checks.findings import Check
 from nestling.data.spec import DatasetSpec
 from nestling.settings import MASK, Method, Params
+
+if TYPE_CHECKING:
+    import optuna
 
 FORMAT = 2
 """The version of what is stored: runs, their files and the model."""
@@ -46,6 +50,8 @@ class Trial:
     """With resampling, the rows of each class that each inner model was fitted on."""
     error: str | None = None
     generation: int | None = None
+    traceback: str | None = None
+    """For `--debug`. It is never stored, since it holds this machine's paths."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,13 +66,18 @@ class Predictions:
     label: np.ndarray
     predicted: np.ndarray
     probabilities: np.ndarray
+    weight: np.ndarray | None = None
 
     @classmethod
     def join(cls, parts: list[Self]) -> Self:
-        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+        names = parts[0]._columns()
+        return cls(**{name: np.concatenate([getattr(p, name) for p in parts]) for name in names})
 
     def take(self, entries: np.ndarray) -> Self:
-        return type(self)(*(getattr(self, f.name)[entries] for f in fields(self)))
+        return type(self)(**{name: getattr(self, name)[entries] for name in self._columns()})
+
+    def _columns(self) -> list[str]:
+        return [each.name for each in fields(self) if getattr(self, each.name) is not None]
 
     def against_rest(self, event: int) -> Self:
         chance = self.probabilities[:, event]
@@ -92,6 +103,7 @@ class Predictions:
             {name: getattr(self, name) for name in ("row", "repeat", "fold", "group")}
             | {"label": names[self.label], "predicted": names[self.predicted]}
             | {f"probability_{name}": self.probabilities[:, i] for i, name in enumerate(classes)}
+            | ({} if self.weight is None else {"weight": self.weight})
         )
 
 
@@ -112,6 +124,8 @@ class DataSummary(Stored):
     features: tuple[str, ...]
     categorical: list[str]
     lines: tuple[str, ...]
+    weight: str | None = None
+    """The column of sample weights."""
     account: Account | None = None
     """None in a job that was stored without it, as is `n_blocks`."""
     n_blocks: int | None = None
@@ -156,6 +170,22 @@ class Permutations(Stored):
 
 
 class JobResult(Stored):
+    """One job's estimates, held-out predictions and trials, and the model fitted on all rows.
+
+    Attributes:
+        estimates: Each metric's value and 95% interval, by name. `estimate` is the tuned one's.
+        studies: What each outer search chose, and how it did. `final` is the one on all rows.
+        predictions: Every held-out prediction. `trials` has a row for each trial.
+        optimistic: Why the estimates are too good, or None.
+
+    Example:
+        >>> result = nestling.evaluate(model="logreg", n_trials=5)
+        >>> result.to_frame().columns.tolist()
+        ['value', 'low', 'high']
+        >>> len(result.to_optuna().trials)
+        5
+    """
+
     format: int = FORMAT
     method: Method
     overrides: tuple[str, ...]
@@ -167,6 +197,11 @@ class JobResult(Stored):
     per_class: dict[str, dict[str, Estimate]]
     """With more than two classes, each against the rest."""
     yardstick_estimates: dict[str, dict[str, Estimate]]
+    n_predictions: int
+    variance_factor: float
+    """How much more an estimate varies than one of a fixed model would."""
+    replicates: dict[str, list[float]] = {}
+    """The user's own metric in each bootstrap sample: for `job`, and for each yardstick."""
     matrix: list[list[float]]
     """True class by predicted class, in an average repeat."""
     studies: list[StudySummary]
@@ -190,6 +225,8 @@ class JobResult(Stored):
     """A row a trial: study, number, generation, value, error, then parameters."""
     model: Any = Field(None, exclude=True)
     run_id: str | None = Field(None, exclude=True)
+    store: str | None = Field(None, exclude=True, repr=False)
+    """The URI of the store that holds its run."""
     started: int = Field(0, exclude=True)
     """When its run began, in milliseconds since 1970."""
 
@@ -197,6 +234,15 @@ class JobResult(Stored):
     def estimate(self) -> Estimate:
         """The estimate of the metric that was tuned."""
         return self.estimates[self.method.metric]
+
+    @property
+    def work(self) -> tuple:
+        """The same for runs of one job, whichever machine or release ran it.
+
+        A permutation test changes neither the model nor its estimate, so it makes no further job.
+        """
+        data, method = self.data, self.method.model_dump_json(exclude={"dataset", "permutations"})
+        return data.name, data.target, data.digest, self.splits_digest, self.optimistic, method
 
     @property
     def splits_patients(self) -> bool:
@@ -229,16 +275,62 @@ class JobResult(Stored):
             warnings.warn(message, stacklevel=2)
         return answer
 
+    @property
+    def classes_(self) -> np.ndarray:
+        """The classes, sorted as scikit-learn sorts them: the columns of `predict_proba`."""
+        return np.sort(self.model.class_values)
+
+    def predict_proba(self, table: Any, extrapolate: bool = False) -> np.ndarray:
+        """The probabilities of `predict` as an array, with a column for each of `classes_`.
+
+        A row that gets no prediction is NaN.
+        """
+        columns = [f"probability_{name}" for name in self.model.classes]
+        probabilities = self.predict(table, extrapolate)[columns].to_numpy(float)
+        return probabilities[:, np.argsort(self.model.class_values)]
+
+    def to_frame(self) -> pd.DataFrame:
+        """Each metric's `value`, and the `low` and `high` ends of its 95% interval."""
+        return pd.DataFrame(list(self.estimates.values()), pd.Index(self.estimates, name="metric"))
+
+    def to_optuna(self, study: str = "final") -> "optuna.Study":
+        """One search as an `optuna.Study` in memory, for Optuna's plots and importances.
+
+        `study` is `final`, the search on all rows, or the name of one of `studies`. Its values
+        are from the inner folds, and so are no estimates.
+        """
+        from nestling.nested.to_optuna import to_optuna
+
+        return to_optuna(self, study)
+
     def as_read(self, spec: DatasetSpec) -> DatasetSpec:
         """Settings that read the job's table as it did. Format 1 had fewer guards on features."""
         return replace(spec, keep=self.data.features) if self.format == 1 else spec
 
     def __repr__(self) -> str:
-        heading = f"{self.data.name}: {self.method.model.name} {self.method.sampler.name}"
-        if self.optimistic:
-            heading += f" (optimistic: {self.optimistic})"
         rows = [f"  {name:<18} {estimate}" for name, estimate in self.estimates.items()]
         checks = [f"  {check.name}: {check.message}" for check in self.checks]
-        return "\n".join([*self.data.lines, f"{heading}, with 95% intervals", *rows, *checks])
+        return "\n".join([*self.data.lines, self._heading(), *rows, *checks])
 
     __str__ = __repr__
+
+    def _repr_html_(self) -> str:
+        columns = {"this job": self.estimates}
+        columns |= {YARDSTICKS[key]: self.yardstick_estimates[key] for key in YARDSTICKS}
+        cells = {name: {k: str(v) for k, v in each.items()} for name, each in columns.items()}
+        checks = [f"Check {check.name}: {check.message}" for check in self.checks]
+        return as_html(
+            self._heading(), pd.DataFrame(cells).rename_axis("metric"), [*self.data.lines, *checks]
+        )
+
+    def _heading(self) -> str:
+        leak = f" (optimistic: {self.optimistic})" if self.optimistic else ""
+        job = f"{self.method.model.name} {self.method.sampler.name}"
+        return f"{self.data.name}: {job}{leak}, with 95% intervals"
+
+
+def as_html(title: str, table: pd.DataFrame, notes: list[str]) -> str:
+    """A table for a notebook. The class keeps MathJax from reading a user's `$` as mathematics."""
+    parts = [f"<p><b>{escape(title)}</b></p>", table.to_html(index=table.index.name is not None)]
+    parts += [f"<p>{escape(note)}</p>" for note in notes]
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'

@@ -1,20 +1,13 @@
 """The typed schema of one job. The defaults are in conf/nestling.yaml."""
 
-import inspect
-import pkgutil
-from functools import cache
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from nestling.data.spec import DatasetSpec
+from nestling.predictor.own_code import Sources
 
-Metric = Literal[
-    "roc_auc", "average_precision", "log_loss", "brier", "accuracy", "balanced_accuracy",
-    "sensitivity", "specificity", "g_mean", "precision", "npv", "f1", "fpr", "fdr", "fnr", "mcc",
-]  # fmt: skip
-LOWER_IS_BETTER = frozenset({"log_loss", "brier", "fpr", "fdr", "fnr"})
-STEPS = ("resample", "select", "reduce", "model")
 MASK = "select.mask"
 """Wrapper selection's parameter: a 0 or a 1 for each feature, in the table's order."""
 
@@ -23,28 +16,53 @@ Params = dict[str, Any]
 """Sampled values by `step.parameter`, such as `model.C`."""
 
 
-def direction(metric: str) -> int:
-    """The sign that makes a larger value of `metric` the better one."""
-    return -1 if metric in LOWER_IS_BETTER else 1
-
-
-@cache
-def accepted(target: str) -> dict[str, Any]:
-    """The constructor arguments of a class, with their defaults."""
-    parameters = inspect.signature(pkgutil.resolve_name(target)).parameters.values()
-    return {each.name: each.default for each in parameters}
+def of_step(params: Params, step: str) -> dict[str, Any]:
+    """One step's share of the sampled values, under their plain names."""
+    prefix = f"{step}."
+    return {key[len(prefix) :]: value for key, value in params.items() if key.startswith(prefix)}
 
 
 class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        coerce_numbers_to_str=True,
+        ser_json_inf_nan="constants",
+    )
 
 
 class Component(Frozen):
-    """A class and its fixed arguments: a model, a sampler, a resampler or a reducer."""
+    """A class and its fixed arguments: a model, a sampler, a step, a splitter or a metric."""
 
     name: str
     target: str | None
     params: dict[str, Any]
+    """A value may itself be a dictionary with a `_target_`."""
+    code: str | None = None
+    """A hash of the user's own code behind it. The code itself is stored only in the model."""
+    sources: Sources = Field({}, exclude=True, repr=False)
+    packed: Any = Field(None, exclude=True, repr=False)
+    """An object from Python that `target` and `params` describe, but could not rebuild."""
+
+    def __hash__(self) -> int:
+        return hash(self.model_dump_json())
+
+
+OFF = Component(name="none", target=None, params={})
+PLAIN_CODING = {
+    "impute": Component(
+        name="median", target="sklearn.impute.SimpleImputer", params={"strategy": "median"}
+    ),
+    "scale": Component(name="standard", target="sklearn.preprocessing.StandardScaler", params={}),
+}
+"""The steps of the yardstick, and of every job in format 1."""
+
+
+class OwnMetric(Frozen):
+    function: Component
+    takes: Literal["probabilities", "classes", "estimator"]
+    """What it gets beside the true classes. A scikit-learn scorer takes an estimator."""
+    lower_is_better: bool = False
 
 
 class Range(Frozen):
@@ -56,6 +74,10 @@ class Range(Frozen):
     log: bool = False
     step: int | float | None = Field(None, gt=0)
     when: dict[str, Any] = {}
+
+    @property
+    def is_integer(self) -> bool:
+        return all(isinstance(each, int) for each in (self.low, self.high, self.step or 1))
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
@@ -73,10 +95,12 @@ class Range(Frozen):
 
 class Space(Frozen):
     name: str
-    resample: dict[str, Range] = {}
-    select: dict[str, Range] = {}
-    reduce: dict[str, Range] = {}
-    model: dict[str, Range] = {}
+    steps: dict[str, dict[str, Range]] = {}
+    """The ranges of each step, and of `model`, by parameter."""
+
+    def ranges(self) -> dict[str, Range]:
+        """By `step.parameter`."""
+        return {f"{step}.{k}": v for step, own in self.steps.items() for k, v in own.items()}
 
 
 class Select(Frozen):
@@ -91,6 +115,7 @@ class CrossValidation(Frozen):
     inner: int = Field(ge=2)
     inner_repeats: Literal["auto"] | Annotated[int, Field(ge=1, le=100)]
     test_size: float = Field(ge=0.05, le=0.5)
+    splitter: Component | None = None
 
     def inner_repeats_for(self, n_rows: int) -> int:
         if self.inner_repeats == "auto":
@@ -139,27 +164,43 @@ class Method(Frozen):
     model: Component
     space: Space
     sampler: Component
-    resample: Component
-    reduce: Component
+    steps: dict[str, Component]
+    """By name. One that is switched off has no target."""
     select: Select
     label: Annotated[str, Field(max_length=100)] | None
     n_trials: int = Field(ge=1, le=1_000_000)
     patience: Count | None
     trial_timeout: Annotated[float, Field(gt=0)] | None
-    metric: Metric
+    task: str = "classification"
+    metric: str
+    own_metric: OwnMetric | None = None
+    """The user's function, if `metric` is its name."""
     seed: int = Field(ge=0)
     engine: Literal["fast", "sklearn"]
     permutations: int = Field(ge=0, le=100_000)
-    protocol: Literal["nested", "holdout", "tune_on_holdout", "tune_on_folds"]
+    protocol: str
     cv: CrossValidation
     threshold: Threshold
 
-    def fixed(self, step: str) -> dict[str, Any]:
-        """The arguments that a pipeline step has before any are sampled, defaults included."""
-        if step == "select":
-            return {"k": self.select.k} if self.select.method == "kbest" else {}
-        component = getattr(self, step)
-        return accepted(component.target) | component.params if component.target else {}
+    def step(self, name: str) -> Component:
+        return self.model if name == "model" else self.steps.get(name, OFF)
+
+    def components(self) -> Iterator[Component]:
+        """Everything that names a class or a function."""
+        own = [self.cv.splitter, self.own_metric and self.own_metric.function]
+        for each in (self.model, self.sampler, *self.steps.values(), *own):
+            if each and each.target:
+                yield each
+
+
+class Launcher(Frozen):
+    """A Hydra launcher, which runs each job as a task of its own."""
+
+    name: str
+    settings: str
+    """All of Hydra's settings for it, as YAML."""
+    arguments: dict[str, str]
+    """The overrides that compose those settings."""
 
 
 class Execution(Frozen):
@@ -169,6 +210,7 @@ class Execution(Frozen):
     force: bool
     tracking: Tracking
     compute: Compute
+    launcher: Launcher | None = None
 
 
 class Settings(Frozen):

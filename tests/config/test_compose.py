@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nestling.config.compose import compose_jobs
-from nestling.config.overrides import from_python, split_pairs
+from nestling.config.from_python import from_python
+from nestling.config.overrides import split_pairs
 from nestling.config.search_path import GROUPS, choices
 from nestling.errors import NestlingError
 from nestling.naming import flat_settings, job_names
@@ -37,7 +38,10 @@ def test_a_sweep_is_the_product_and_the_space_follows_the_model():
     ]
 
 
-@pytest.mark.parametrize("group", ["dataset", "model", "sampler", "resample", "reduce", "select"])
+@pytest.mark.parametrize(
+    "group",
+    ["dataset", "model", "sampler", "impute", "scale", "prefilter", "resample", "reduce", "select"],
+)
 def test_every_bundled_choice_composes(group):
     assert len(methods(f"{group}=glob(*)", multirun=True)) == len(choices(group)) > 1
 
@@ -106,7 +110,7 @@ def test_text_from_python_arrives_unchanged(text):
 
 def test_a_value_set_for_the_job_is_not_tuned_over():
     (job,) = methods("model.C=3")
-    assert (job.model.params["C"], list(job.space.model)) == (3, ["gamma"])
+    assert (job.model.params["C"], list(job.space.steps["model"])) == (3, ["gamma"])
 
 
 def test_a_users_files_add_to_ours_and_win(folder):
@@ -114,8 +118,8 @@ def test_a_users_files_add_to_ours_and_win(folder):
     write("search_spaces/svm.yaml", "model:\n  C: {low: 1e-2, high: 1e2, log: true}")
     write("conf/config.yaml", "another: project")
     bayes, svm = methods("model=bayes,svm", multirun=True)
-    assert (bayes.space.name, bayes.space.model) == ("none", {})
-    assert svm.space.model["C"].low == 0.01
+    assert (bayes.space.name, bayes.space.steps) == ("none", {})
+    assert svm.space.steps["model"]["C"].low == 0.01
 
 
 @pytest.mark.parametrize(
@@ -181,10 +185,6 @@ def test_settings_as_people_type_them():
     assert (spec.builtin, spec.positive, spec.drop, spec.missing) == (None, None, ("age",), (-999,))
     assert job.execution.n_jobs is None
     (job,) = compose_jobs(from_python({"resample": None, "dataset": {"name": "mine"}}))
-    assert (job.method.resample.name, job.method.dataset.name) == ("none", "mine")
-    for argument, message in {
-        "target=died": "Did you mean 'dataset.target'",
-        "model.class_weight={0:1,1:50}": "takes balanced or null",
-    }.items():
-        with pytest.raises(NestlingError, match=message):
-            compose_jobs(split_pairs([argument]))
+    assert (job.method.step("resample").name, job.method.dataset.name) == ("none", "mine")
+    with pytest.raises(NestlingError, match=r"Did you mean 'dataset\.target'"):
+        methods("target=died")

@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from nestling.config.compose import compose_dataset
+from nestling.config.overrides import split_pairs
 from nestling.data import wording
 from nestling.data.load import load
 from nestling.errors import NestlingError
@@ -55,10 +56,10 @@ def follow(table, *given):
     table.to_csv("cohort.csv", index=False)
     typed = ["dataset.path=cohort.csv", "dataset.target=outcome", *given]
     with pytest.raises(NestlingError) as refusal:
-        load(compose_dataset(typed))
+        load(compose_dataset(split_pairs(typed)))
     message = str(refusal.value)
     advice = shlex.split(message.split("This would work: ")[1])
-    return message, load(compose_dataset([*typed, *advice]))
+    return message, load(compose_dataset(split_pairs([*typed, *advice])))
 
 
 def check(faults):
@@ -114,7 +115,9 @@ def test_an_id_in_first_rows_only_is_not_mended_by_dropping_visits(folder):
     with pytest.raises(NestlingError, match=r"merged cells.*every row\.$"):
         load(
             compose_dataset(
-                ["dataset.path=a.csv", "dataset.target=outcome", "dataset.group=patient"]
+                split_pairs(
+                    ["dataset.path=a.csv", "dataset.target=outcome", "dataset.group=patient"]
+                )
             )
         )
 
@@ -124,5 +127,5 @@ def test_an_id_in_first_rows_only_is_not_mended_by_dropping_visits(folder):
 )
 def test_any_text_survives_the_shell_and_hydra(text):
     typed = shlex.split(f"{wording.setting('drop', [text])} {wording.setting('group', text)}")
-    spec = compose_dataset(typed)
+    spec = compose_dataset(split_pairs(typed))
     assert (spec.drop, spec.group) == ((text,), text)

@@ -14,6 +14,7 @@ from nestling.nested.importance import (
     shuffle_losses,
 )
 from nestling.nested.plan import make_plan
+from nestling.stats.metrics import METRICS
 
 SMALL = {"n_trials": 3, "n_jobs": 1, "model": "logreg", "sampler": "random"}
 
@@ -73,7 +74,7 @@ def test_batched_losses_match_a_plain_loop(run, make_table, monkeypatch, metric,
         before, after = (score(y, predictor.predict_coded(t)[1][:, 1]) for t in (X, shuffled))
         expected[column, turn] = sign * (before - after)
     monkeypatch.setattr(importance, "MAX_PREDICTED_CELLS", 2 * 3 * X.size)
-    losses = shuffle_losses(predictor, X, y, np.arange(5), orders, metric)
+    losses = shuffle_losses(predictor, X, y, np.arange(5), orders, METRICS[metric])
     np.testing.assert_allclose(losses, expected.mean(axis=1), atol=1e-9)
 
 

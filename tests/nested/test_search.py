@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from nestling.config.compose import compose_jobs
-from nestling.config.overrides import from_python
+from nestling.config.from_python import from_python
 from nestling.errors import NestlingError
 from nestling.nested.search import best_trial, search
 from nestling.nested.search_space import SearchSpace
@@ -56,7 +56,7 @@ def test_failures_are_recorded_and_the_search_goes_on(sampler):
     trials = run(Bowl(failing=3), sampler=sampler)
     assert len(trials) >= 36
     assert trials[2].error == "ArithmeticError: no luck"
-    assert best_trial(trials, "roc_auc").value == max(t.value for t in trials if not t.error)
+    assert best_trial(trials, 1).value == max(t.value for t in trials if not t.error)
 
 
 def test_when_every_trial_fails_there_is_one_clear_error():
@@ -72,12 +72,12 @@ def test_a_point_is_scored_once_but_every_trial_is_kept():
 
 def test_a_loss_is_minimised():
     trials = run(Bowl(), metric="log_loss")
-    assert best_trial(trials, "log_loss").value == min(trial.value for trial in trials)
+    assert best_trial(trials, -1).value == min(trial.value for trial in trials)
 
 
 def test_patience_stops_a_study_that_has_stagnated():
     trials = run(Bowl(), sampler="random", n_trials=500, patience=10)
-    assert len(trials) == best_trial(trials, "roc_auc").number + 11
+    assert len(trials) == best_trial(trials, 1).number + 11
 
 
 def test_a_grid_is_even_in_log_space_and_fits_the_budget():

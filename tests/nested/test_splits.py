@@ -4,9 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nestling.errors import NestlingError
+from nestling.nested.designs.design import Splittable
+from nestling.nested.designs.folds import Nested
+from nestling.nested.designs.splits import holdouts, k_folds
 from nestling.nested.permutation import permutation_test, shuffle
 from nestling.nested.plan import plan_studies
-from nestling.nested.splits import holdouts, k_folds
 from nestling.settings import CrossValidation
 
 CV = CrossValidation(outer=5, repeats=2, inner=3, inner_repeats=2, test_size=0.2)
@@ -22,7 +24,7 @@ def patients(seed, n_classes, mixed):
 @given(st.integers(0, 10**6), st.integers(2, 4), st.booleans())
 def test_no_patient_crosses_a_split_and_every_fold_holds_every_class(seed, n_classes, mixed):
     y, blocks = patients(seed, n_classes, mixed)
-    studies = plan_studies("nested", CV, y, blocks, [seed])
+    studies = plan_studies(Nested(CV), Splittable(None, y, blocks), [seed])
     for study in studies:
         (outer,) = study.tests
         for split in study.tuning + [outer] * (study is not studies[-1]):
@@ -85,5 +87,5 @@ def test_permutations_move_labels_between_whole_patients(seed, mixed):
 
 
 def test_the_p_value_counts_ties_and_the_observed_score():
-    assert permutation_test(0.7, [0.5, 0.7, 0.8, 0.6], "roc_auc").p_value == 3 / 5
-    assert permutation_test(0.1, [0.5, 0.7, 0.8, 0.6], "log_loss").p_value == 1 / 5
+    assert permutation_test(0.7, [0.5, 0.7, 0.8, 0.6], 1).p_value == 3 / 5
+    assert permutation_test(0.1, [0.5, 0.7, 0.8, 0.6], -1).p_value == 1 / 5

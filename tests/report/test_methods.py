@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from nestling.nested.designs.design import Splittable
+from nestling.nested.designs.folds import Nested
 from nestling.nested.plan import plan_studies
 from nestling.report.answer import answer
 from nestling.report.methods import methods
@@ -218,7 +220,7 @@ def test_the_inner_repeats_are_those_that_the_plan_uses(sweep, n_rows):
     result = sweep[0]
     cv = result.method.cv.model_copy(update={"inner_repeats": "auto", "inner": 4})
     rows = np.arange(n_rows)
-    repeats = len(plan_studies("nested", cv, rows % 2, rows, [0])[0].tuning) // 4
+    repeats = len(plan_studies(Nested(cv), Splittable(None, rows % 2, rows), [0])[0].tuning) // 4
     changes = {
         "method": result.method.model_copy(update={"cv": cv}),
         "data": result.data.model_copy(update={"n_rows": n_rows}),

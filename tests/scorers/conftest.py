@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy.stats import rankdata
 
+from nestling.pipeline.learner import Learner
 from nestling.scorers import reference
 from nestling.scorers.cache import Cache
 from nestling.scorers.fold import Fold
-from nestling.scorers.score import score_fold
 
 
 class Table:
@@ -44,7 +44,7 @@ class Table:
 
     def scores(self, estimator, params, fast, cache=None):
         cache = cache or Cache(2**26)
-        return [score_fold(estimator, params, fold, cache, fast) for fold in self.folds]
+        return [Learner(estimator()).score(params, fold, cache, fast) for fold in self.folds]
 
     def auc(self, scores):
         areas = []

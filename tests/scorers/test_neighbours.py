@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn.neighbors import KNeighborsClassifier
 
+from nestling.pipeline.learner import Learner
 from nestling.scorers.cache import Cache
 from nestling.scorers.fold import Fold
-from nestling.scorers.score import score_fold
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)
 seeds = st.integers(0, 999)
@@ -18,7 +18,11 @@ metrics = st.sampled_from([{}, {"p": 1}, {"metric": "manhattan"}, {"metric": "eu
 
 
 def shares(X, y, X_test, **params):
-    return score_fold(KNeighborsClassifier, params, Fold(X, y, X, X_test), Cache(2**24), True).test
+    return (
+        Learner(KNeighborsClassifier())
+        .score(params, Fold(X, y, X, X_test), Cache(2**24), True)
+        .test
+    )
 
 
 @seeded
@@ -51,7 +55,7 @@ def test_ties_go_by_an_order_that_is_not_the_files(seed, n_rows, depth, levels, 
 def test_identical_rows_sorted_by_outcome_give_the_prevalence(fast):
     X, y = np.zeros((2000, 2)), np.repeat([0, 1], [1500, 500])
     fold, params = Fold(X, y, X, X[:3]), {"n_neighbors": 400}
-    scores = score_fold(KNeighborsClassifier, params, fold, Cache(2**24), fast)
+    scores = Learner(KNeighborsClassifier()).score(params, fold, Cache(2**24), fast)
     assert scores.test == pytest.approx(0.25, abs=0.06)
 
 

@@ -5,9 +5,9 @@ from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
+from nestling.pipeline.learner import Learner
 from nestling.scorers.cache import Cache
 from nestling.scorers.fold import FitError, Fold
-from nestling.scorers.score import score_fold
 
 TRIALS = [
     (svm.SVC, {"C": 200, "gamma": 0.05}),
@@ -69,7 +69,7 @@ def test_values_that_float32_would_spoil_use_the_reference(table, estimator, off
     plain = table().folds[0]
     X, X_test = plain.X_fit * scale + offset, plain.X_test * scale + offset
     fold = Fold(X, plain.y_fit, X, X_test)
-    assert_same(*([score_fold(estimator, {}, fold, Cache(0), fast)] for fast in (True, False)))
+    assert_same(*([Learner(estimator()).score({}, fold, Cache(0), fast)] for fast in (True, False)))
 
 
 @pytest.mark.parametrize(

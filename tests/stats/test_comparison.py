@@ -5,9 +5,9 @@ import pytest
 from scipy import special, stats
 
 from nestling.errors import NestlingError
-from nestling.settings import direction
 from nestling.stats.comparison import cohorts, compare, holm, selection_gain
-from nestling.stats.intervals import bounds, estimates
+from nestling.stats.intervals import estimates
+from nestling.stats.metrics import METRICS
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +27,7 @@ def rescored(job, label, scores):
         update={
             "method": job.method.model_copy(update={"label": label}),
             "predictions": predictions,
-            "estimates": estimates(predictions, job.data.n_rows),
+            "estimates": estimates(predictions, job.variance_factor),
         }
     )
 
@@ -66,8 +66,8 @@ def test_a_clear_winner_leads_and_loses_almost_nothing(job, metric):
     assert found.corrected.value == pytest.approx(found.leader.estimate.value, abs=0.005)
     for entry in found.entries[1:]:
         assert not entry.tied
-        assert direction(metric) * entry.difference.low < 0
-        assert direction(metric) * entry.difference.high < 0
+        assert METRICS[metric].sign * entry.difference.low < 0
+        assert METRICS[metric].sign * entry.difference.high < 0
 
 
 def test_a_copy_of_the_leader_is_a_tie_that_costs_nothing(job):
@@ -123,10 +123,10 @@ def test_every_metric_compares_in_every_design(make_table, evaluate, classes, se
     table = make_table(events=0.5, classes=tuple(classes))
     jobs = [evaluate(table, model=model, n_trials=2, **settings) for model in ("logreg", "knn")]
     for metric in jobs[0].estimates:
-        found, (floor, ceiling) = compare(jobs, metric), bounds(metric, len(classes))
+        found, (floor, ceiling) = compare(jobs, metric), METRICS[metric].bounds(len(classes))
         value, low, high = found.corrected
         assert floor <= low <= value <= high <= ceiling and low < high
-        assert direction(metric) * (found.leader.estimate.value - value) >= 0
+        assert METRICS[metric].sign * (found.leader.estimate.value - value) >= 0
         for entry in [found.entries[1], *found.yardsticks.values()]:
             assert 0 <= entry.p_value <= 1
             assert entry.difference.low < entry.difference.value < entry.difference.high

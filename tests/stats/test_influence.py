@@ -3,7 +3,12 @@ import pytest
 from sklearn import metrics
 
 from nestling.results import Predictions
-from nestling.stats.influence import influences, patients_by_class
+from nestling.stats.intervals import patients_by_class
+from nestling.stats.metrics import METRICS, Scored
+
+
+def influences(outer):
+    return {name: metric.influence(Scored.of(outer)) for name, metric in METRICS.items()}
 
 
 def scored(n_classes, n=40):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as reference
 
-from nestling.stats.metrics import measure
+from nestling.stats.metrics import Scored, measure
 
 
 def sample(seed, n_classes, levels):
@@ -49,7 +49,7 @@ def test_every_metric_equals_scikit_learns(seed, n_classes, levels):
         "fnr": 1 - sensitivity.mean(),
         "mcc": reference.matthews_corrcoef(y, predicted),
     }
-    metrics, matrix = measure(y, p, predicted, fold)
+    metrics, matrix = measure(Scored(y, p, predicted, fold))
     assert metrics == pytest.approx(expected)
     assert (matrix == reference.confusion_matrix(y, predicted)).all()
 
@@ -57,12 +57,12 @@ def test_every_metric_equals_scikit_learns(seed, n_classes, levels):
 def test_repeats_are_not_more_patients():
     y, p, predicted, fold = sample(0, 2, 1000)
     twice = [np.concatenate([each, each]) for each in (y, p, predicted)]
-    metrics, matrix = measure(*twice, np.concatenate([fold, fold + 3]), repeats=2)
+    metrics, matrix = measure(Scored(*twice, np.concatenate([fold, fold + 3]), repeats=2))
     assert matrix.sum() == len(y)
-    assert metrics == pytest.approx(measure(y, p, predicted, fold)[0])
+    assert metrics == pytest.approx(measure(Scored(y, p, predicted, fold))[0])
 
 
 def test_auc_is_averaged_over_folds_not_pooled():
     event = np.array([0.1, 0.2, 0.8, 0.9])
     y, fold = np.array([0, 1, 0, 1]), np.array([0, 0, 1, 1])
-    assert measure(y, np.column_stack([1 - event, event]), y, fold)[0]["roc_auc"] == 1
+    assert measure(Scored(y, np.column_stack([1 - event, event]), y, fold))[0]["roc_auc"] == 1

@@ -1,10 +1,7 @@
-"""What the subcommands share: their parser, the store, and printing."""
+"""What the subcommands share: their parser, and printing."""
 
 import argparse
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from rich.console import Console
@@ -12,17 +9,11 @@ from rich.console import Console
 from nestling.errors import NestlingError
 
 if TYPE_CHECKING:
-    from nestling.results import JobResult
-    from nestling.tracking.store import Store
+    from nestling.workflows.reading import JobFilter
 
 # Users' names are text, never markup. In a pipe, tables keep one line a row.
 console = Console(
     markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 200
-)
-
-FORMAT_1_CAUTION = (
-    "This model is from Nestling 0.1 and kept no ranges, so only gross errors in numbers are "
-    "caught. Run its sweep and register again for the full checks."
 )
 
 
@@ -32,7 +23,7 @@ def say(text: str = "", style: str | None = None) -> None:
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, command: str, description: str | None, store: bool = True) -> None:
-        super().__init__(f"nestling {command}", description=description)
+        super().__init__(f"nestling {command}".strip(), description=description)
         if store:
             self.add_argument("--uri", help="the store (default: MLFLOW_TRACKING_URI, or ./mlruns)")
 
@@ -40,6 +31,10 @@ class Parser(argparse.ArgumentParser):
         self.add_argument("--dataset", help="only the jobs on this dataset")
         self.add_argument("--target", help="only the jobs with this COLUMN, or COLUMN:EVENT")
         self.add_argument("--experiment", help="only the jobs in this experiment")
+
+    def add_dataset_settings(self) -> None:
+        self.add_argument("settings", nargs="*", metavar="dataset...=VALUE", help="as for a sweep")
+        self.add_argument("-cd", "--config-dir", metavar="DIR", help="a further folder of configs")
 
     def add_model(self) -> None:
         self.add_argument("model", help="NAME@alias, or NAME/VERSION")
@@ -58,39 +53,14 @@ class Parser(argparse.ArgumentParser):
         raise NestlingError(f"{message}. See {self.prog} --help.")
 
 
-@contextmanager
-def open_store(uri: str | None) -> Iterator["Store"]:
-    from nestling.tracking.location import Location
-    from nestling.tracking.store import Store
+def job_filter(options: argparse.Namespace) -> "JobFilter":
+    from nestling.workflows.reading import JobFilter
 
-    store = Store(Location.parse(uri))
-    with store.errors():
-        yield store
+    return JobFilter(options.experiment, options.dataset, options.target)
 
 
-def read_jobs(
-    store: "Store",
-    experiment: str | None = None,
-    dataset: str | None = None,
-    target: str | None = None,
-    trials: bool = False,
-) -> list["JobResult"]:
-    """The finished jobs, newest first. Damaged ones are named, apart from any JSON or CSV."""
-    from nestling.tracking.finished import finished_jobs
+def dataset_overrides(options: argparse.Namespace) -> dict[str, str]:
+    from nestling.config.overrides import split_pairs
 
-    results, skipped = finished_jobs(store, experiment, dataset, target, trials)
-    for line in skipped:
-        print(line, file=sys.stderr)
-    return results
-
-
-def refuse_overwrite(source: str | Path | None, output: Path) -> None:
-    source = Path(source).expanduser() if source else None
-    if source and source.exists() and output.exists() and output.samefile(source):
-        raise NestlingError(f"The output would overwrite the input {source}. Choose another -o.")
-
-
-def model_cautions(job: "JobResult") -> list[str]:
-    """What anyone who uses a job's model must be told."""
-    lines = [FORMAT_1_CAUTION] if job.format == 1 else []
-    return [*lines, job.model.caution] if job.model.caution else lines
+    folder = {"--config-dir": options.config_dir} if options.config_dir else {}
+    return folder | split_pairs(options.settings)

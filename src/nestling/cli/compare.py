@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nestling.cli.common import Parser, console, open_store, read_jobs, refuse_overwrite, say
+from nestling.cli.common import Parser, console, job_filter, say
 from nestling.cli.tables import markdown_table, markdown_text, terminal_table
 from nestling.output import write_whole
 
@@ -25,20 +25,19 @@ def main(arguments: list[str]) -> int:
         formats.add_argument(f"--{name}", nargs="?", const=SCREEN, metavar="FILE", help=text)
     options = parser.read(arguments)
 
-    from nestling.stats.comparison import cohorts
-    from nestling.workflows.standings import Standings
+    from nestling.tracking.store import open_store
+    from nestling.workflows.compare import compare
+    from nestling.workflows.reading import read_jobs, refuse_overwriting_inputs
 
     with open_store(options.uri) as store:
-        results = read_jobs(store, options.experiment, options.dataset, options.target)
-    by_dataset = sorted(cohorts(results), key=lambda each: each.any_job.data.name)
-    standings = [Standings(cohort, options.metric) for cohort in by_dataset]
+        results = read_jobs(store, job_filter(options))
+    standings = compare(results, options.metric)
     for name, write in WRITERS.items():
         if (target := getattr(options, name)) == SCREEN:
             sys.stdout.buffer.write(write(standings))
             return 0
         if target is not None:
-            for source in {store.location.file, *(each.method.dataset.path for each in results)}:
-                refuse_overwrite(source, Path(target).expanduser())
+            refuse_overwriting_inputs(Path(target).expanduser(), store, results)
             write_whole(target, write(standings))
             say(f"Wrote {target}.")
             return 0

@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from nestling.cli.common import Parser, refuse_overwrite, say
+from nestling.cli.common import Parser, dataset_overrides, say
+from nestling.output import refuse_overwrite
 
 
 def main(arguments: list[str]) -> int:
     parser = Parser("explore", __doc__, store=False)
-    parser.add_argument("settings", nargs="*", metavar="dataset...=VALUE", help="as for a sweep")
+    parser.add_dataset_settings()
     parser.add_argument(
         "-o", "--output", type=Path, default=Path("explore.html"), help="default: explore.html"
     )
@@ -16,7 +17,7 @@ def main(arguments: list[str]) -> int:
     from nestling.config.compose import compose_dataset
     from nestling.report.exploring.explore import explore
 
-    spec = compose_dataset(options.settings)
+    spec = compose_dataset(dataset_overrides(options))
     refuse_overwrite(spec.path, options.output)
     explore(spec, options.output)
     say(f"Wrote {options.output}.")

@@ -14,6 +14,11 @@ Run a job with key=value settings, and add -m to sweep over lists of values:
            dataset.positive=died dataset.group=patient
   nestling experiment=parkinsons_swarm
   nestling model=knn --cfg          (print every setting, and run nothing)
+
+Options, as in Hydra:
+  -m, --multirun      -c, --cfg job|hydra|all   --resolve   -p, --package KEY
+  -cd, --config-dir DIR     -cn, --config-name NAME     -sc install=bash|zsh|fish
+  ~key removes a key, and --debug shows tracebacks.
 """
 SETTINGS = """\
 Common settings, with their defaults (docs/config.md has them all):

@@ -5,9 +5,11 @@ import multiprocessing
 import os
 import signal
 import sys
+import traceback
 
 from nestling.errors import NestlingError, unknown
 from nestling.garbage import rarely_collected
+from nestling.tracking.host import our_mlflow_settings
 
 COMMANDS = {
     "explore": "one HTML page on a table, with no tuning",
@@ -17,6 +19,7 @@ COMMANDS = {
     "register": "add the best job's model to the registry",
     "predict": "apply a registered model to a file",
     "validate": "score a registered model on an outside cohort",
+    "studies": "copy a job's studies to an Optuna storage",
     "prune": "remove old trial runs and free their space",
 }
 
@@ -31,8 +34,10 @@ def main() -> None:
 
 
 def exit_code(arguments: list[str]) -> int:
+    debug = "--debug" in arguments
     try:
-        code = run(arguments)
+        with our_mlflow_settings():
+            code = run([each for each in arguments if each != "--debug"], debug)
         sys.stdout.flush()
     except KeyboardInterrupt:
         print("Stopped.", file=sys.stderr)
@@ -40,15 +45,22 @@ def exit_code(arguments: list[str]) -> int:
     except BrokenPipeError:
         return 141
     except (NestlingError, OSError) as error:
+        if debug:
+            traceback.print_exception(error.__cause__ or error)
         print(f"Error: {error}", file=sys.stderr)
         return 2
     return code
 
 
-def run(arguments: list[str]) -> int:
+def run(arguments: list[str], debug: bool = False) -> int:
     first = arguments[0] if arguments else "="
     if first in COMMANDS:
         return importlib.import_module(f"nestling.cli.{first}").main(arguments[1:])
+    if first in ("-sc", "--shell-completion"):
+        from nestling.cli.completion import complete
+
+        print(complete("".join(arguments[1:2]), COMMANDS))
+        return 0
     if first == "help" or {"-h", "--help"} & set(arguments):
         from nestling.cli.help import help_text
 
@@ -59,6 +71,6 @@ def run(arguments: list[str]) -> int:
 
         print(f"nestling {version('nestling')}")
         return 0
-    if "=" not in first and not first.startswith("-"):
+    if "=" not in first and not first.startswith(("-", "~")):
         raise unknown("command", first, COMMANDS)
-    return importlib.import_module("nestling.cli.sweep").main(arguments)
+    return importlib.import_module("nestling.cli.sweep").main(arguments, debug)

@@ -19,7 +19,7 @@ class Display:
         self._last_line = monotonic()
         self._history = deque([(self._last_line, 0)])
         self._warned = False
-        # No refresh thread: the workers are forked after this starts.
+        # No refresh thread: the workers may be forked after this starts.
         self._bar = Bar(
             BarColumn(bar_width=20),
             TextColumn("{task.description}", markup=False),

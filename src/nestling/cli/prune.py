@@ -2,7 +2,7 @@
 
 import time
 
-from nestling.cli.common import Parser, open_store, say
+from nestling.cli.common import Parser, say
 
 
 def main(arguments: list[str]) -> int:
@@ -11,6 +11,7 @@ def main(arguments: list[str]) -> int:
     options = parser.read(arguments)
 
     from nestling.tracking.prune import prune
+    from nestling.tracking.store import open_store
 
     with open_store(options.uri) as store:
         file = store.location.file

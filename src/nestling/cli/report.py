@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from nestling.cli.common import Parser, open_store, read_jobs, refuse_overwrite, say
+from nestling.cli.common import Parser, job_filter, say
 from nestling.errors import NestlingError
+from nestling.output import refuse_overwrite
 
 
 def main(arguments: list[str]) -> int:
@@ -30,11 +31,13 @@ def main(arguments: list[str]) -> int:
     from nestling.config.overrides import hydra_value
     from nestling.data.wording import count
     from nestling.report.document import write_report
+    from nestling.tracking.store import open_store
+    from nestling.workflows.reading import read_jobs, refuse_overwriting_inputs
 
     with open_store(options.uri) as store:
-        results = read_jobs(store, options.experiment, options.dataset, options.target, trials=True)
-    for source in {data, store.location.file, *(each.method.dataset.path for each in results)}:
-        refuse_overwrite(source, output)
+        results = read_jobs(store, job_filter(options), trials=True)
+    refuse_overwrite(data, output)
+    refuse_overwriting_inputs(output, store, results)
     filters = {name: getattr(options, name) for name in ("dataset", "target", "experiment")}
     shared = {"tracking.experiment": hydra_value(options.experiment)} if options.experiment else {}
     for line in write_report(results, output, options.metric, figures, data, filters, shared):

@@ -1,56 +1,73 @@
 """Run one job or a sweep."""
 
+import argparse
 import sys
 from contextlib import closing
+from typing import TYPE_CHECKING
 
-import yaml
-
-from nestling.cli.common import say
-from nestling.config.compose import compose_jobs
+from nestling.cli.common import Parser, say
 from nestling.config.overrides import split_pairs
-from nestling.errors import unknown
+from nestling.config.search_path import CONFIG_DIR, CONFIG_NAME
+from nestling.errors import NestlingError, unknown
 
-FLAGS = ("-m", "--multirun", "--cfg")
+if TYPE_CHECKING:
+    pass
+
+PARTS = ("job", "hydra", "all")
+OPTIONS = ("--multirun", "--cfg", "--resolve", "--package", CONFIG_DIR, CONFIG_NAME, "--debug")
 
 
-def main(arguments: list[str]) -> int:
-    flags = {each for each in arguments if each.startswith("-")}
-    for flag in flags - set(FLAGS):
-        raise unknown("option", flag.partition("=")[0], FLAGS)
-    # Hydra's own spelling is `--cfg job`.
-    words = [
-        each for each in arguments if each not in flags and (each != "job" or "--cfg" not in flags)
-    ]
-    pairs = split_pairs(words)
-    jobs = compose_jobs(pairs, multirun=bool(flags - {"--cfg"}))
-    if "--cfg" in flags:
-        settings = [job.method.model_dump(mode="json") for job in jobs]
-        print(yaml.safe_dump_all(settings, sort_keys=False, allow_unicode=True), end="")
+def main(arguments: list[str], debug: bool = False) -> int:
+    options = _read(arguments)
+    pairs = {CONFIG_DIR: options.config_dir, CONFIG_NAME: options.config_name}
+    pairs = {key: value for key, value in pairs.items() if value} | split_pairs(options.overrides)
+    if options.cfg:
+        from nestling.config.showing import config_text
+
+        print(
+            config_text(pairs, options.multirun, options.cfg, options.resolve, options.package),
+            end="",
+        )
         return 0
 
     from nestling.cli import sweep_output
     from nestling.cli.progress import Display
-    from nestling.sweep.driver import KEPT, Sweep
+    from nestling.sweep.driver import KEPT
     from nestling.sweep.prepare import prepare
+    from nestling.workflows.run import run, settings_of
 
-    requests = prepare(jobs)
+    requests = prepare(settings_of(pairs, options.multirun))
     sweep_output.introduce(requests)
-    outcomes = []
     try:
-        if pairs.get("hydra/launcher", "basic") != "basic":
-            from nestling.cli.launcher import launch
-
-            outcomes = launch(requests, pairs)
-        else:
-            display = Display(len(requests))
-            with closing(display), closing(Sweep(requests).run(display.show)) as ended:
-                for outcome in ended:
-                    display.announce(outcome)
-                    outcomes.append(outcome.brief())
+        with closing(Display(len(requests))) as display:
+            outcomes = run(requests, display.show, display.announce, may_fork=True)
     except KeyboardInterrupt:
-        is_tracked = jobs[0].execution.tracking.enabled
-        print(f"\nStopped. {KEPT * is_tracked}", file=sys.stderr)
+        is_tracked = requests[0].settings.execution.tracking.enabled
+        print(f"\nStopped. {KEPT}" if is_tracked else "\nStopped.", file=sys.stderr)
         return 130
     say()
-    sweep_output.conclude(sorted(outcomes, key=lambda outcome: requests.index(outcome.request)))
+    sweep_output.conclude(outcomes)
+    sweep_output.show_failures(outcomes, debug)
     return int(any(outcome.error for outcome in outcomes))
+
+
+def _read(arguments: list[str]) -> argparse.Namespace:
+    parser = Parser("", None, store=False)
+    parser.add_argument("overrides", nargs="*")
+    parser.add_argument("-m", "--multirun", action="store_true")
+    parser.add_argument("-c", "--cfg", choices=PARTS)
+    parser.add_argument("--resolve", action="store_true")
+    parser.add_argument("-p", "--package")
+    parser.add_argument("-cd", CONFIG_DIR)
+    parser.add_argument("-cn", CONFIG_NAME)
+    # Alone, --cfg means the job's config, and must not take the override that follows it.
+    words = [
+        "--cfg=job" if word in ("-c", "--cfg") and after not in PARTS else word
+        for word, after in zip(arguments, [*arguments[1:], ""], strict=False)
+    ]
+    options, others = parser.parse_known_intermixed_args(words)
+    for word in others:
+        raise unknown("option", word.partition("=")[0], OPTIONS)
+    if (options.resolve or options.package) and not options.cfg:
+        raise NestlingError("--resolve and --package go with --cfg.")
+    return options

@@ -1,6 +1,7 @@
 """What a sweep prints before it starts and after it ends."""
 
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from statistics import median
@@ -8,15 +9,16 @@ from statistics import median
 from nestling.cli.common import console, say
 from nestling.cli.tables import terminal_table
 from nestling.data.checks.findings import Check
+from nestling.data.wording import p_equals
 from nestling.naming import job_names
+from nestling.nested.designs import design_of
 from nestling.results import YARDSTICKS, JobResult
 from nestling.stats.comparison import choose_metric, contests, ranked
+from nestling.stats.metrics import HEADLINE
 from nestling.sweep.driver import Outcome
 from nestling.sweep.job import Request
 from nestling.tracking.location import Location
 from nestling.workflows.standings import SHORT_ID
-
-HEADLINE = ("roc_auc", "balanced_accuracy", "sensitivity", "specificity")
 
 
 def introduce(requests: list[Request]) -> None:
@@ -55,6 +57,22 @@ def conclude(outcomes: list[Outcome]) -> None:
         _show_next_steps(outcomes)
 
 
+def show_failures(outcomes: list[Outcome], debug: bool) -> None:
+    """The tracebacks under `--debug`, or else that there are some."""
+    for outcome in outcomes if debug else ():
+        request, result = outcome.request, outcome.result
+        for text in outcome.tracebacks:
+            print(f"In {request.dataset.name} {request.name}:\n{text}", file=sys.stderr)
+        if (
+            result
+            and not outcome.tracebacks
+            and any(s.n_failed for s in (result.final, *result.studies))
+        ):
+            say(f"No traceback is stored for {request.name}. Add force=true to see them.", "dim")
+    if not debug and any(outcome.error and outcome.tracebacks for outcome in outcomes):
+        say("Add --debug to see the traceback.", "dim")
+
+
 def _show_task(cohorts: list[list[JobResult]], in_full: bool) -> None:
     metric = choose_metric([result for cohort in cohorts for result in cohort], None)
     results = [result for cohort in cohorts for _, result in ranked(cohort, metric)]
@@ -77,7 +95,7 @@ def _show_task(cohorts: list[list[JobResult]], in_full: bool) -> None:
             : max(2, (console.width - 28) // 24)
         ]
         headings = ["job", *keys]
-        cells = [[name, *(str(each[key]) for key in keys)] for name, each in rows]
+        cells = [[name, *(str(each.get(key, "")) for key in keys)] for name, each in rows]
     console.print(terminal_table(headings, cells))
     say()
     if in_full:
@@ -100,8 +118,8 @@ def _show_task(cohorts: list[list[JobResult]], in_full: bool) -> None:
 def _findings(result: JobResult) -> Iterator[str]:
     metric = result.method.metric
     if test := result.permutations:
-        yield f"permutation p = {test.p_value:.3g} over {len(test.null)} shuffles"
-    if result.method.protocol.endswith("holdout") and len(result.studies) > 1:
+        yield f"permutation {p_equals(test.p_value)} over {len(test.null)} shuffles"
+    if design_of(result.method).is_holdout and len(result.studies) > 1:
         each = sorted(study.outer[metric] for study in result.studies)
         yield f"one split gave {metric} {each[0]:.3f} to {each[-1]:.3f}, median {median(each):.3f}"
     if selection := result.selection:

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import psutil
 
-from nestling.cli.common import Parser, open_store, say
+from nestling.cli.common import Parser, say
 from nestling.errors import NestlingError
 
 HOST = "127.0.0.1"
@@ -20,9 +20,10 @@ def main(arguments: list[str]) -> int:
     parser = Parser("ui", __doc__)
     parser.add_argument("--port", type=int, help="default: the first free one from 5000")
     options = parser.read(arguments)
-    with open_store(options.uri) as store:
-        from nestling.tracking.views import job_list_link
+    from nestling.tracking.store import open_store
+    from nestling.tracking.views import job_list_link
 
+    with open_store(options.uri) as store:
         links = {each.name: job_list_link(each) for each in store.job_experiments()}
     location = store.location
     if not location.is_database:

@@ -2,24 +2,30 @@
 
 import dataclasses
 import importlib.util
-import pkgutil
+import inspect
 import re
 import typing
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
+from sklearn.base import clone
 
+from nestling.components.building import UnknownArgumentError, build, class_of
+from nestling.components.estimators import parts_of
 from nestling.config.search_path import GROUPS
 from nestling.errors import NestlingError, missing_extra, unknown
-from nestling.settings import STEPS, Component, Execution, Method, accepted
+from nestling.nested.designs import DESIGNS, design_of
+from nestling.pipeline import templates
+from nestling.pipeline.steps import STEPS, steps_of
+from nestling.settings import Component, Execution, Method
+from nestling.stats.metrics import metrics_of
+from nestling.tasks import TASKS
 
 Schema = TypeVar("Schema", bound=BaseModel)
-ROLES = {
-    "model": "predict",
-    "sampler": "sample_independent",
-    "resample": "fit_resample",
-    "reduce": "transform",
-}
+_AS_TYPED = {"steps": None, "launcher": None, "own_metric": "metric"}
+"""Fields that users write under another name, or under none."""
 
 
 def validated(schema: type[Schema], tree: dict[str, Any]) -> Schema:
@@ -30,6 +36,7 @@ def validated(schema: type[Schema], tree: dict[str, Any]) -> Schema:
     # A misspelt key also leaves the right one missing, and is the better thing to report.
     error = min(found, key=lambda each: each["type"] == "missing")
     path, owner, kind = _walk(schema, error["loc"])
+    depth, path = len(path), list(filter(None, (_AS_TYPED.get(part, part) for part in path)))
     key, value = ".".join(path), error["input"]
     if error["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
         known = [".".join([*path[:-1], name]) for name in _fields(owner)]
@@ -46,7 +53,7 @@ def validated(schema: type[Schema], tree: dict[str, Any]) -> Schema:
     if error["type"] == "literal_error" and typing.get_origin(kind) is typing.Literal:
         raise unknown(key, value, typing.get_args(kind))
     # A union reports one error for each of its branches.
-    texts = [each["msg"] for each in found if each["loc"][: len(path)] == error["loc"][: len(path)]]
+    texts = [each["msg"] for each in found if each["loc"][:depth] == error["loc"][:depth]]
     plain = [re.sub("^Value error, |, unable to parse.*", "", text) for text in texts]
     message = " or ".join(dict.fromkeys(plain)).replace("Input should be", "must be", 1)
     shown = key if isinstance(value, dict) else f"{key}={value}"
@@ -58,18 +65,126 @@ def schema_keys() -> list[str]:
     keys = []
     for name, kind in (_fields(Method) | _fields(Execution)).items():
         inner = {} if kind is Component or name == "space" else _fields(kind)
-        inner = {key: None for key in inner if key not in ("name", "method", "backend")}
-        keys += [name] * (name in GROUPS or not inner) + [f"{name}.{key}" for key in inner]
-    return keys
+        own = [f"{name}.{key}" for key in inner if key not in ("name", "method", "backend")]
+        if name not in _AS_TYPED:
+            keys += [name, *own] if name in GROUPS or not own else own
+    return keys + [step.name for step in STEPS if step.ability]
+
+
+@contextmanager
+def explained(key: str) -> Iterator[None]:
+    """Whatever goes wrong in importing or making a user's class, as one line."""
+    try:
+        yield
+    except NestlingError:
+        raise
+    except UnknownArgumentError as error:
+        raise unknown(
+            f"argument of {error.kind.__name__} in {key}", error.name, error.known
+        ) from None
+    except (ImportError, AttributeError) as error:
+        raise NestlingError(f"Cannot import the class of {key}: {error}.") from error
+    except Exception as error:  # a user's code may raise anything
+        cause = " ".join(f"{type(error).__name__}: {error}".split())[:400].rstrip(".")
+        raise NestlingError(f"Cannot make {key}: {cause}.") from error
 
 
 def check_components(method: Method) -> None:
-    for step, ability in ROLES.items():
-        _check_class(step, getattr(method, step), ability)
-    for step in STEPS:
-        known, ranges = method.fixed(step), getattr(method.space, step)
+    for key, known in (("task", TASKS), ("protocol", DESIGNS), ("metric", metrics_of(method))):
+        if getattr(method, key) not in known:
+            raise unknown(key, getattr(method, key), known)
+    if refusal := design_of(method).refusal(method):
+        raise NestlingError(refusal)
+    for key in ("model", "sampler"):
+        if (component := getattr(method, key)).target is None:
+            raise NestlingError(f"{key} '{component.name}' needs a _target_ line with its class.")
+    _check_sampler(method.sampler)
+    _check_estimator("model", method.model, ("predict_proba", "decision_function"))
+    for step in steps_of(method):
+        if step.ability:
+            _check_estimator(step.name, method.step(step.name), (step.ability,))
+    if method.cv.splitter:
+        with explained("cv.splitter"):
+            if not hasattr(build(method.cv.splitter), "get_n_splits"):
+                raise NestlingError(f"{method.cv.splitter.target} is not a splitter.")
+    _check_space(method)
+
+
+def refuse_unused(typed: set[str], methods: list[Method]) -> None:
+    """A key may serve only some jobs of a sweep, but it must serve one."""
+    for key in sorted(typed):
+        reasons = [_why_unused(key, method) for method in methods]
+        if all(reasons):
+            raise NestlingError(f"{key} would have no effect, since {reasons[0]}. Leave it out.")
+
+
+def _why_unused(key: str, method: Method) -> str | None:
+    group, _, name = key.partition(".")
+    if key in ("cv.outer", "cv.repeats", "cv.test_size") and name not in design_of(method).reads:
+        return f"the splits are {design_of(method).in_brief()}"
+    if group == "select" and name:
+        is_used = method.select.method == "kbest" or (
+            name != "k" and method.select.method != "none"
+        )
+        return None if is_used else f"select={method.select.method}"
+    if name and name != "_target_" and group in method.steps and not method.step(group).target:
+        return f"{group}=none"
+    return None
+
+
+def _check_sampler(sampler: Component) -> None:
+    with explained("sampler"):
+        kind = class_of(sampler)
+        if not hasattr(kind, "sample_independent"):
+            raise NestlingError(f"{sampler.target} is not an Optuna sampler.")
+        if kind.__name__ == "CmaEsSampler" and not importlib.util.find_spec("cmaes"):
+            raise missing_extra("sampler=cmaes", "cmaes")
+        takes = inspect.signature(kind).parameters
+    for name in sampler.params:
+        if name not in takes and "kwargs" not in takes:
+            raise unknown("key", f"sampler.{name}", [f"sampler.{each}" for each in takes])
+
+
+def _check_estimator(key: str, component: Component, abilities: tuple[str, ...]) -> None:
+    with explained(key):
+        try:
+            estimator = build(component)
+        except UnknownArgumentError as error:
+            if error.name not in component.params:
+                raise
+            raise unknown(
+                "key", f"{key}.{error.name}", [f"{key}.{k}" for k in error.known]
+            ) from None
+        if not any(hasattr(estimator, ability) for ability in abilities):
+            role = "classifier with scores or probabilities" if key == "model" else f"{key} step"
+            raise NestlingError(f"{component.target} is not a {role}.")
+        if not hasattr(estimator, "get_params"):
+            raise NestlingError(
+                f"{component.target} cannot be tuned. Derive it from sklearn.base.BaseEstimator."
+            )
+        known = templates.known_parameters(estimator)
+        clone(estimator)
+    set_names = [*component.params]
+    for prefix, part in parts_of(estimator):
+        set_names += [prefix + name for name in part.get_params(deep=False)]
+        if type(part).__name__ == "FrozenEstimator":
+            raise NestlingError(
+                f"{key} holds a FrozenEstimator, which may have seen the test rows. Give it "
+                "unfitted, and it is fitted inside each fold."
+            )
+    # LightGBM and XGBoost take any name, and ignore those that they do not know.
+    for name in (name for name in set_names if name not in known):
+        raise unknown("key", f"{key}.{name}", [f"{key}.{each}" for each in known])
+
+
+def _check_space(method: Method) -> None:
+    tunable = {step.name: step.parameters(method) for step in STEPS}
+    tunable["model"] = templates.parameters(method.model)
+    for step, ranges in method.space.steps.items():
+        if step not in tunable:
+            raise unknown(f"step in space '{method.space.name}'", step, tunable)
+        known, where = tunable[step], f"space '{method.space.name}': {step}"
         for index, (name, each) in enumerate(ranges.items() if known else ()):
-            where = f"space '{method.space.name}': {step}"
             if name not in known:
                 raise unknown(f"parameter in {where}", name, known)
             for other in each.when:
@@ -77,33 +192,6 @@ def check_components(method: Method) -> None:
                     raise NestlingError(f"In {where}, put {other} above {name}, which needs it.")
                 if other not in known:
                     raise unknown(f"condition in {where}.{name}", other, known)
-
-
-def _check_class(step: str, component: Component, ability: str) -> None:
-    if component.target is None:
-        if step in ("model", "sampler"):
-            raise NestlingError(f"{step} '{component.name}' needs a _target_ line with its class.")
-        return
-    try:
-        kind = pkgutil.resolve_name(component.target)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise NestlingError(f"Cannot import {component.target} for {step}: {error}.") from None
-    is_classifier = hasattr(kind, "predict_proba") or hasattr(kind, "decision_function")
-    if not hasattr(kind, ability) or (step == "model" and not is_classifier):
-        role = "classifier with scores or probabilities" if step == "model" else f"{step} step"
-        raise NestlingError(f"{component.target} is not a {role}.")
-    if kind.__name__ == "CmaEsSampler" and not importlib.util.find_spec("cmaes"):
-        raise missing_extra("sampler=cmaes", "cmaes")
-    if isinstance(component.params.get("class_weight"), dict):
-        # The classifier sees codes, not labels, so a weight could land on the wrong class.
-        raise NestlingError(
-            "model.class_weight takes balanced or null. To make a missed event cost more, use "
-            "threshold.rule=cost with threshold.value."
-        )
-    known = accepted(component.target)
-    for name in component.params:
-        if name not in known and "kwargs" not in known:
-            raise unknown("key", f"{step}.{name}", [f"{step}.{each}" for each in known])
 
 
 def _fields(kind: Any) -> dict[str, Any]:

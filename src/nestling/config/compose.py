@@ -1,99 +1,145 @@
 """Compose each job with Hydra, and hand back validated settings."""
 
-import os
-from dataclasses import fields
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
-from hydra.core.config_loader import ConfigLoader
 from hydra.errors import HydraException
-from hydra.types import RunMode
-from omegaconf import OmegaConf
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from nestling.config.checking import check_components, validated
-from nestling.config.loader import make_loader
-from nestling.config.overrides import ADDRESSES, Overrides, expand, split_pairs
-from nestling.config.search_path import GROUPS, PRIMARY
+from nestling.config.checking import check_components, refuse_unused, validated
+from nestling.config.hydra_keys import Presets, is_hydras
+from nestling.config.loader import OWN, Loader
+from nestling.config.overrides import (
+    ADDRESSES,
+    Overrides,
+    PythonValue,
+    hydra_arguments,
+    product,
+)
+from nestling.config.search_path import CONFIG_NAME, GROUPS
+from nestling.config.tree import method_fields
 from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError
-from nestling.settings import STEPS, Execution, Method, Settings
+from nestling.settings import Execution, Method, Settings
 
 MAX_JOBS = 10_000
-DATASET_LISTS = [field.name for field in fields(DatasetSpec) if field.default == ()]
-"""One item may be given without its brackets."""
+_NOT_REPEATED = (*ADDRESSES, "compute", "n_jobs", "force", "tracking.enabled")
 
 
-def compose_jobs(pairs: Overrides, multirun: bool = False) -> list[Settings]:
-    loader = make_loader()
-    if "dataset.path" in pairs and "experiment" not in pairs:
-        pairs = {"dataset": "file"} | pairs
-    try:
-        jobs = expand(pairs, multirun, loader)
-        if len(jobs) > MAX_JOBS:
-            raise NestlingError(f"This sweep has {len(jobs):,} jobs. The limit is {MAX_JOBS:,}.")
-        composed = [_compose(job, loader) for job in jobs]
-    except (HydraException, OmegaConfBaseException, YAMLError, UnicodeDecodeError) as error:
-        cause = str(error).split("\n\n")[0].split("    full_key")[0] or str(error.__cause__)
-        raise NestlingError(f"Cannot read the config: {' '.join(cause.split())}") from None
-    places = [job.execution for job in composed]
-    if len({(e.n_jobs, e.compute, e.tracking.uri, e.tracking.enabled) for e in places}) > 1:
-        raise NestlingError("One sweep has one n_jobs, one compute and one store.")
+def compose_jobs(
+    pairs: Overrides | list[Overrides],
+    multirun: bool = False,
+    tracking: Mapping[str, str | None] | None = None,
+) -> list[Settings]:
+    """The jobs of one set of overrides, or of several.
+
+    `tracking` holds the `uri` and the `experiment` for jobs whose config sets none.
+    """
+    composed = [settings for settings, _ in composed_configs(pairs, multirun, tracking or {})]
+    places = {
+        (
+            e.n_jobs,
+            e.compute,
+            e.tracking.uri,
+            e.tracking.enabled,
+            e.launcher and e.launcher.settings,
+        )
+        for e in (job.execution for job in composed)
+    }
+    if len(places) > 1:
+        raise NestlingError("One sweep has one n_jobs, one compute, one launcher and one store.")
     return composed
 
 
-def compose_dataset(arguments: list[str]) -> DatasetSpec:
-    return compose_jobs(split_pairs(arguments))[0].method.dataset
+def compose_dataset(pairs: Overrides) -> DatasetSpec:
+    return compose_jobs(pairs)[0].method.dataset
 
 
-def hydra_arguments(job: Overrides) -> list[str]:
-    """`++` lets any key be set. The schema then decides which exist, with better messages."""
-    return [
-        f"{key}={value}" if key in GROUPS or key.startswith("hydra/") else f"++{key}={value}"
-        for key, value in job.items()
-    ]
+def composed_configs(
+    pairs: Overrides | list[Overrides], multirun: bool, tracking: Mapping[str, str | None]
+) -> Iterator[tuple[Settings, DictConfig]]:
+    """Each job's settings, and the config that Hydra composed for it."""
+    typed = pairs if isinstance(pairs, list) else [pairs]
+    methods = []
+    with config_errors():
+        jobs = [job for each in typed for job in _expand(each, multirun)]
+        if len(jobs) > MAX_JOBS:
+            raise NestlingError(f"This sweep has {len(jobs):,} jobs. The limit is {MAX_JOBS:,}.")
+        for job, loader, presets in jobs:
+            config = _load(job, loader)
+            settings = _settings(job, config, presets, tracking)
+            methods.append(settings.method)
+            yield settings, config
+    refuse_unused({key for each in typed for key in each}, methods)
 
 
-def _compose(job: Overrides, loader: ConfigLoader) -> Settings:
-    job = {key: value for key, value in job.items() if not key.startswith(("hydra.", "hydra/"))}
-    config = loader.load_configuration(PRIMARY, hydra_arguments(job), RunMode.RUN)
+@contextmanager
+def config_errors() -> Iterator[None]:
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException, YAMLError, UnicodeDecodeError) as error:
+        cause = str(error).split("\n\n")[0].split("    full_key")[0] or str(error.__cause__)
+        raise NestlingError(f"Cannot read the config: {' '.join(cause.split())}") from None
+
+
+def _expand(pairs: Overrides, multirun: bool) -> Iterator[tuple[Overrides, Loader, Presets]]:
+    """The product of the swept values, over each sweep of the experiment if there is one."""
+    if "dataset.path" in pairs and not {"experiment", CONFIG_NAME} & pairs.keys():
+        pairs = {"dataset": "file"} | pairs
+    loader = Loader(pairs)
+    presets = Presets(loader)
+    chosen = product({k: v for k, v in pairs.items() if k == "experiment"}, True, loader)
+    multirun = multirun or presets.of(pairs | chosen[0]).is_multirun
+    for typed in product(pairs, multirun, loader):
+        for sweep in presets.of(typed).sweeps:
+            # A preset's sampler arguments would not suit another sampler.
+            replaced = ("sampler.",) if "sampler" in typed else ()
+            own = {k: v for k, v in sweep.items() if k not in typed and not k.startswith(replaced)}
+            for job in product(own, True, loader):
+                yield job | typed, loader, presets
+
+
+def _load(job: Overrides, loader: Loader) -> DictConfig:
+    """Objects go past Hydra, and their groups start empty."""
+    plain = {}
+    for key, value in job.items():
+        if not isinstance(value, PythonValue):
+            plain[key] = value
+        elif key in GROUPS:
+            plain[key] = OWN
+    config = loader.load(hydra_arguments({k: v for k, v in plain.items() if not is_hydras(k)}))
+    # A value set for this job stays fixed, rather than being silently tuned over.
+    for step, _, name in (key.partition(".") for key in job):
+        ranges = OmegaConf.select(config, f"space.{step}") if step in config and name else None
+        if isinstance(ranges, DictConfig):
+            OmegaConf.set_struct(ranges, False)
+            ranges.pop(name.replace(".", "__"), None)
+    return config
+
+
+def _settings(
+    job: Overrides, config: DictConfig, presets: Presets, defaults: Mapping[str, str | None]
+) -> Settings:
     chosen = dict(config.hydra.runtime.choices)
     keys = [str(key) for key in config if key not in ("hydra", "sweeps")]
     tree: Any = OmegaConf.to_container(OmegaConf.masked_copy(config, keys), resolve=True)
-
-    tracking = tree["tracking"]
-    if isinstance(tracking, dict):
-        tracking["uri"] = tracking["uri"] or os.environ.get("MLFLOW_TRACKING_URI") or None
-        tracking["experiment"] = tracking["experiment"] or chosen["experiment"] or "nestling"
-    if tree["n_jobs"] == -1:  # scikit-learn's way to say every core
+    if isinstance(tracking := tree.get("tracking"), dict):
+        for key, otherwise in (("uri", None), ("experiment", chosen["experiment"] or "nestling")):
+            tracking[key] = tracking.get(key) or defaults.get(key) or otherwise
+    if tree.get("n_jobs") == -1:  # scikit-learn's way to say every core
         tree["n_jobs"] = None
-    execution = validated(Execution, {key: tree.pop(key) for key in Execution.model_fields})
-
-    for group in GROUPS:
-        if not isinstance(tree.get(group, {}), dict):
-            raise NestlingError(f"The file of {group}={chosen[group]} must hold key: value lines.")
-    for group in ("model", "sampler", "resample", "reduce"):
-        params = tree[group]
-        tree[group] = {
-            "name": chosen[group],
-            "target": params.pop("_target_", None),
-            "params": params,
-        }
-    tree["dataset"].setdefault("name", chosen["dataset"])
-    for key in DATASET_LISTS:
-        if isinstance(tree["dataset"].get(key), str | int | float):
-            tree["dataset"][key] = [tree["dataset"][key]]
-    space = tree.get("space") or {}
-    # A value set for this job stays fixed, rather than being silently tuned over.
-    for step, _, name in (key.partition(".") for key in job):
-        if step in STEPS and isinstance(space.get(step), dict):
-            space[step].pop(name, None)
-    tree["space"] = space | {"name": chosen["space"] if space else "none"}
-    if space and chosen["space"] == "none":
-        tree["space"]["name"] = "custom"
-    method = validated(Method, tree)
+    where = {
+        key: tree.pop(key) for key in ("n_jobs", "force", "tracking", "compute") if key in tree
+    }
+    execution = validated(Execution, where | {"launcher": presets.of(job).launcher})
+    method = validated(Method, method_fields(tree, chosen, job))
     check_components(method)
-
-    hidden = (*ADDRESSES, "compute", "n_jobs", "force", "tracking.enabled")
-    typed = tuple(f"{key}={value}" for key, value in job.items() if key not in hidden)
+    typed = tuple(
+        key if key.startswith("~") else f"{key}={value}"
+        for key, value in job.items()
+        if key not in _NOT_REPEATED and not is_hydras(key)
+    )
     return Settings(method=method, execution=execution, overrides=typed)

@@ -1,18 +1,17 @@
-"""What people type, or pass from Python, to overrides in Hydra's grammar: one list for each job."""
+"""What people type to overrides in Hydra's grammar: one list for each job."""
 
 import itertools
+import os
 import re
 from collections.abc import Mapping
 from os import PathLike, fspath
-from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
-from omegaconf import OmegaConf
 
+from nestling.config.loader import OWN, Loader
 from nestling.config.search_path import GROUPS, choices
 from nestling.errors import NestlingError, unknown
 
@@ -25,87 +24,81 @@ Overrides = dict[str, str]
 """Values in Hydra's grammar, by key."""
 
 
+class PythonValue(str):
+    """An override that shows as text, and stands for a value that the text may not rebuild."""
+
+    value: Any
+
+    def __new__(cls, text: str, value: Any) -> Self:
+        override = super().__new__(cls, text)
+        override.value = value
+        return override
+
+
 def split_pairs(arguments: list[str]) -> Overrides:
     pairs = {}
     for argument in arguments:
         key, equals, value = argument.partition("=")
-        if not equals or not re.fullmatch(r"\+{0,2}[^=,]+", key):
+        is_removal = key.startswith("~")
+        if not (equals or is_removal) or not re.fullmatch(r"(\+{0,2}|~)[^=,+~][^=,]*", key):
             raise NestlingError(f"Expected key=value, not '{argument}'. See nestling --help.")
-        pairs[key.lstrip("+")] = value
-    return pairs
-
-
-def from_python(settings: Mapping[str, Any], prefix: str = "") -> Overrides:
-    """Nested dictionaries become dotted keys. A dictionary for `space` is the whole space."""
-    pairs = {}
-    for name, value in settings.items():
-        key = f"{prefix}{name}"
-        if key == "space" and isinstance(value, Mapping):
-            pairs[key] = "none"
-        if key in GROUPS and value is None:
-            pairs[key] = "none"
-        elif isinstance(value, Mapping):
-            pairs |= from_python(value, f"{key}.")
+        if is_removal and key[1:] in GROUPS:
+            if "none" not in choices(key[1:]):
+                raise NestlingError(f"{key} removes a group that has no 'none'. Choose another.")
+            pairs[key[1:]] = "none"
         else:
-            pairs[key] = value if key in GROUPS and isinstance(value, str) else hydra_value(value)
+            pairs[key.lstrip("+")] = value
     return pairs
 
 
-def expand(pairs: Overrides, multirun: bool, loader: ConfigLoader) -> list[Overrides]:
-    """The product of the swept values, over each sweep of the experiment if there is one."""
-    jobs = []
-    for typed in _product(pairs, multirun, loader):
-        for sweep in _sweeps(typed.get("experiment")):
-            # A preset's sampler arguments would not suit another sampler.
-            replaced = ("sampler.",) if "sampler" in typed else ()
-            preset = {
-                k: v for k, v in sweep.items() if k not in typed and not k.startswith(replaced)
-            }
-            jobs += [job | typed for job in _product(preset, True, loader)]
-    return jobs
+def hydra_arguments(job: Overrides) -> list[str]:
+    """`++` lets any key be set. The schema then decides which exist, with better messages."""
+    arguments = []
+    for key, value in job.items():
+        if key.startswith("~"):
+            arguments.append(f"{key}={value}" if value else key)
+        elif key in GROUPS and value.startswith("{"):
+            # A dictionary with a class, or a whole space, replaces the group's file.
+            start = OWN if "_target_" in value else "none" if key == "space" else None
+            arguments += [*([f"{key}={start}"] if start else []), f"++{key}={value}"]
+        elif key in GROUPS or key.startswith("hydra/"):
+            arguments.append(f"{key}={value}")
+        elif key == "metric" and "." in value and not value.startswith("{"):
+            arguments.append(f"++metric._target_={value}")  # so that it can have further keys
+        elif not key.startswith("--"):
+            arguments.append(f"++{key}={value}")
+    return arguments
 
 
-def _sweeps(experiment: str | None) -> list[Overrides]:
-    if experiment is None:
-        return [{}]
-    preset = OmegaConf.load(choices("experiment")[experiment])
-    sweeps = OmegaConf.select(preset, "sweeps") or [
-        OmegaConf.select(preset, "hydra.sweeper.params")
-    ]
-    return [
-        {
-            str(key).lstrip("+"): value if isinstance(value, str) else hydra_value(value)
-            for key, value in (sweep or {}).items()
-        }
-        for sweep in sweeps
-    ]
-
-
-def _product(pairs: Overrides, multirun: bool, loader: ConfigLoader) -> list[Overrides]:
+def product(pairs: Overrides, multirun: bool, loader: Loader) -> list[Overrides]:
     axes = [_values(key, value, multirun, loader) for key, value in pairs.items()]
     for key, values in zip(pairs, axes, strict=True):
         if len(values) > 1 and not multirun:
             raise NestlingError(f"{key} has {len(values)} values. Add -m to sweep over them.")
         for value in values if key in GROUPS else ():
-            if value not in choices(key):
-                raise unknown(key, value, choices(key))
+            is_choice = not (isinstance(value, PythonValue) or value.startswith("{"))
+            if is_choice and value not in choices(key, loader.folder):
+                raise unknown(key, value, choices(key, loader.folder))
     return [dict(zip(pairs, values, strict=True)) for values in itertools.product(*axes)]
 
 
-def _values(key: str, value: str, multirun: bool, loader: ConfigLoader) -> list[str]:
+def _values(key: str, value: str, multirun: bool, loader: Loader) -> list[str]:
     """Text that Hydra's grammar would reject or cut up is quoted, so that users need not."""
+    if isinstance(value, PythonValue) or key.startswith(("--", "~")):
+        return [value]
     is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
-    is_file = key == "dataset.path" and len(value) < 4000 and Path(value).expanduser().exists()
+    # Unlike pathlib, os.path takes a list of files that is too long to be one name.
+    is_file = key == "dataset.path" and os.path.exists(os.path.expanduser(value))  # noqa: PTH110, PTH111
     if is_file or (key in ADDRESSES and not is_quoted and value != "null"):
         return [hydra_value(value)]
     if key.startswith("dataset.") and not re.search("['\"]", value):
         value = _NUMBER_ITEM.sub(_keep_spelling, value)
     is_text = key == "label" or key.startswith(("dataset.", "tracking."))
     try:
-        parsed = OverridesParser.create(loader).parse_override(
+        parsed = OverridesParser.create(loader.hydra).parse_override(
             f"{key if key in GROUPS else 'key'}={value}"
         )
-        parsed.config_loader = loader
+        parsed.config_loader = loader.hydra
         if not parsed.is_sweep_override():
             return [value]
         if not is_text or (multirun and ", " not in value):
@@ -138,6 +131,11 @@ def hydra_value(value: Any) -> str:
         return hydra_value(value.tolist())
     if isinstance(value, int | float):
         return repr(value)
-    if isinstance(value, Mapping) or not hasattr(value, "__iter__") or hasattr(value, "fit"):
+    if isinstance(value, Mapping):
+        # Hydra's grammar cannot quote a key.
+        names = (re.sub(r"[^\w.+-]", "?", str(name), flags=re.A) for name in value)
+        items = (f"{k}:{hydra_value(v)}" for k, v in zip(names, value.values(), strict=True))
+        return f"{{{','.join(items)}}}"
+    if not hasattr(value, "__iter__") or hasattr(value, "fit"):
         raise NestlingError(f"A setting is text, a number or a list, not a {type(value).__name__}.")
     return f"[{','.join(map(hydra_value, value))}]"

@@ -29,6 +29,9 @@ class Dataset:
     """Each row's position among the source's data rows, from 0."""
     groups: np.ndarray | None = None
     """An anonymous patient number for each row, in order of first appearance."""
+    carried: dict[str, np.ndarray] = field(default_factory=dict)
+    """Columns that go with the rows and are not features, by role: see `roles.carried`."""
+    carried_names: dict[str, str] = field(default_factory=dict)
     splits_patients: bool = False
     """Patients have several rows, yet `dataset.group=none` lets them cross splits."""
     summary: tuple[str, ...] = ()
@@ -54,6 +57,14 @@ class Dataset:
         """The target, and with two classes its event. One table can pose several tasks."""
         return f"{self.target}:{self.classes[1]}" if len(self.classes) == 2 else self.target
 
+    @property
+    def weights(self) -> np.ndarray | None:
+        """Sample weights, with a mean of 1."""
+        return self.carried.get("weight")
+
+    def weights_of(self, rows: np.ndarray) -> np.ndarray | None:
+        return None if self.weights is None else self.weights[rows]
+
     @cached_property
     def contrasts(self) -> dict[str, tuple[str, ...]]:
         """The levels of each two-category feature: no then yes, or else in alphabetical order.
@@ -70,14 +81,15 @@ class Dataset:
     def digest(self) -> str:
         """A hash of everything that a result depends on."""
         digest = hashlib.sha256(json.dumps([self.features, self.levels, self.classes]).encode())
-        for values in (self.X, self.y, self.rows, self.groups):
+        for values in (self.X, self.y, self.rows, self.groups, self.weights):
             if values is not None:
                 digest.update(np.ascontiguousarray(values).data)
         return digest.hexdigest()
 
     @cached_property
     def model_digest(self) -> str:
-        """A hash of that, and of all that a model needs to read new rows."""
+        """A hash of that, of all that a model needs to read new rows, and the carried columns."""
         markers = {name: sorted(each) for name, each in self.markers.items()}
         parts = [self.digest, self.units, markers, self.value_labels, self.class_values]
+        parts.append({role: values.tolist() for role, values in self.carried.items()})
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

@@ -13,6 +13,7 @@ from nestling.data.dataset import Dataset
 from nestling.data.datasets.sources import source_name, source_table
 from nestling.data.formats.arrays import combine
 from nestling.data.overview import give_account, summarise
+from nestling.data.roles.carried import carry
 from nestling.data.roles.declared import declare, split_marker
 from nestling.data.roles.features import build_features
 from nestling.data.roles.patients import find_patients
@@ -25,9 +26,9 @@ def load(spec: DatasetSpec, strict: bool = True) -> Dataset:
     return _checked(source_name(spec), source_table(spec), spec, strict)
 
 
-def from_frame(X: Any, y: Any, groups: Any, spec: DatasetSpec) -> Dataset:
-    """`y` and `groups` are each one value a row, a column's name, or None to follow `spec`."""
-    frame, spec = combine(X, y, groups, spec)
+def from_frame(X: Any, y: Any, groups: Any, spec: DatasetSpec, weights: Any = None) -> Dataset:
+    """The others are each one value a row, a column's name, or None to follow `spec`."""
+    frame, spec = combine(X, y, groups, spec, weights)
     name = "data" if spec.name == "file" else spec.name
     return _checked(name, frame_table(frame, spec.decimal), spec, strict=True)
 
@@ -44,8 +45,9 @@ def _build(name: str, table: Table, spec: DatasetSpec, findings: Findings) -> Da
             table.named(owner)  # A misspelt column would leave its markers in as values.
     target = define_target(table, spec, findings)
     require_two_classes(target)
-    patients = find_patients(table, target, spec, findings)
-    features = build_features(table, target, patients.ids, spec, findings)
+    carried, rest = carry(table, spec, findings)
+    patients = find_patients(rest, target, spec, findings)
+    features = build_features(rest, target, patients.ids, spec, findings)
     alone = screen(features, target, patients, spec, findings)
     columns = [target.column, *(table[name] for name in features.names)]
     return Dataset(
@@ -57,6 +59,8 @@ def _build(name: str, table: Table, spec: DatasetSpec, findings: Findings) -> Da
         classes=target.classes,
         rows=table.rows,
         groups=patients.groups,
+        carried=carried,
+        carried_names={role: table[getattr(spec, role)].name for role in carried},
         splits_patients=patients.split,
         summary=summarise(name, features, target, patients, findings, alone),
         checks=tuple(findings.checks),

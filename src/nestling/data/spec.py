@@ -21,6 +21,10 @@ class DatasetSpec:
     """The patient column, or `none` to let a patient's rows cross splits."""
     group_pattern: str | None = None
     """A regular expression for the part of the group column that names the patient."""
+    weight: str | None = None
+    """The column of sample weights."""
+    folds: str | None = None
+    """The column that gives each row its outer fold."""
     filter: str | None = None
     """The rows to keep, such as `age >= 18 and site == Brno|Porto`."""
 

@@ -65,3 +65,12 @@ def _item(text: str) -> str:
     # Backslashes are doubled only before what they could escape: a quote, or OmegaConf's ${.
     text = re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
     return '"' + re.sub(r'(\\*)("|$)', lambda m: 2 * m[1] + m[2].replace('"', '\\"'), text) + '"'
+
+
+def p_value(value: float) -> str:
+    """Three decimals. One just below 0.05 is rounded down, so that it never reads as 0.050."""
+    return "<0.001" if value < 0.001 else f"{min(value, 0.049) if value < 0.05 else value:.3f}"
+
+
+def p_equals(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {p_value(value)}"

@@ -11,7 +11,7 @@ from nestling.data.dataset import Dataset
 from nestling.errors import NestlingError
 from nestling.predictor.model import Fitted
 from nestling.results import Estimate, Predictions
-from nestling.stats.intervals import Z, fixed_estimates, proportion
+from nestling.stats.intervals import Z, estimates, proportion
 
 BLOCK_FOLDS = 5
 """Copies of a row count as one patient, up to a fold's worth, as in training."""
@@ -50,7 +50,7 @@ def validate(model: Fitted, coded: np.ndarray, cohort: Dataset) -> Validation:
     scored = Predictions(cohort.rows, zeros, zeros, patients, cohort.y, predicted, probabilities)
     events = range(len(counts)) if len(counts) > 2 else [1]
     return Validation(
-        fixed_estimates(scored),
+        estimates(scored, factor=1.0),
         {cohort.classes[event]: calibration(scored.against_rest(event)) for event in events},
     )
 

@@ -12,15 +12,16 @@ import numpy as np
 from nestling.data.dataset import Dataset
 from nestling.data.load import load
 from nestling.errors import NestlingError
+from nestling.nested.designs import design_of
+from nestling.nested.designs.splits import Split
 from nestling.nested.plan import Plan, stored_plan
-from nestling.nested.splits import Split
-from nestling.nested.study import NO_STEP, Study
+from nestling.nested.study import Study
 from nestling.pipeline.preprocessing import Preprocessing
 from nestling.predictor.model import Fitted
 from nestling.results import JobResult
 from nestling.scorers.cache import Cache, memory_budget
-from nestling.settings import Method, Select, direction
-from nestling.stats.metrics import measure
+from nestling.settings import PLAIN_CODING, Method, Select
+from nestling.stats.metrics import Metric, Scored, metrics_of
 
 MAX_FOLDS = 10
 MAX_HOLDOUTS = 5
@@ -74,7 +75,7 @@ def find_table(result: JobResult, path: Path | None = None) -> Dataset:
 
 
 def permutation_importance(result: JobResult, dataset: Dataset, metric: str) -> Importance:
-    method = result.method
+    method, definition = result.method, metrics_of(result.method)[metric]
     plan = stored_plan(result, dataset)
     if (dataset.digest, plan.digest) != (result.data.digest, result.splits_digest):
         raise NestlingError("the job's rows and splits could not be made again")
@@ -93,7 +94,9 @@ def permutation_importance(result: JobResult, dataset: Dataset, metric: str) -> 
     ):
         X, y = dataset.X[rows], dataset.y[rows]
         orders = np.array([rng.permutation(len(rows)) for _ in range(n_shuffles)])
-        losses[fold, columns] = shuffle_losses(predictor, X, y, columns, orders, metric)
+        losses[fold, columns] = shuffle_losses(
+            predictor, X, y, columns, orders, definition, dataset.weights_of(rows)
+        )
     return Importance(
         dataset.features,
         losses,
@@ -109,7 +112,8 @@ def shuffle_losses(
     y: np.ndarray,
     columns: np.ndarray,
     orders: np.ndarray,
-    metric: str,
+    metric: Metric,
+    weights: np.ndarray | None = None,
 ) -> np.ndarray:
     """For each column, the mean worsening of the metric when its rows take each of the `orders`."""
     one_fold = np.zeros(len(y), np.int64)
@@ -117,7 +121,7 @@ def shuffle_losses(
     def scores(tables: np.ndarray) -> np.ndarray:
         predicted, chances = predictor.predict_coded(tables.reshape(-1, X.shape[1]))
         parts = zip(np.split(chances, len(tables)), np.split(predicted, len(tables)), strict=True)
-        return np.array([measure(y, *part, one_fold)[0][metric] for part in parts])
+        return np.array([metric.value(Scored(y, *part, one_fold, 1, weights)) for part in parts])
 
     # One call to the pipeline serves many tables, since its overhead outweighs a small table.
     a_call = max(1, MAX_PREDICTED_CELLS // (len(orders) * X.size))
@@ -127,14 +131,14 @@ def shuffle_losses(
         for table, column in zip(tables, batch, strict=True):
             table[:, :, column] = X[orders, column]
         after.append(scores(tables.reshape(-1, *X.shape)).reshape(len(batch), -1))
-    return direction(metric) * (scores(X[None]) - np.concatenate(after)).mean(axis=1)
+    return metric.sign * (scores(X[None]) - np.concatenate(after)).mean(axis=1)
 
 
 def refit_folds(result: JobResult, dataset: Dataset, plan: Plan) -> list[tuple[Fitted, Split]]:
     """The predictors of the first outer folds. One repeat is enough to test every row once."""
     method = result.method
     folds: list[tuple[Fitted, Split]] = []
-    one_repeat = MAX_HOLDOUTS if method.protocol.endswith("holdout") else method.cv.outer
+    one_repeat = MAX_HOLDOUTS if design_of(method).is_holdout else result.predictions.fold.max() + 1
     n_training = len(plan.studies[0].tests[0].train)
     affordable = min(MAX_TRAINING_ROWS, MAX_TRAINING_CELLS // len(dataset.features))
     wanted = min(one_repeat, MAX_FOLDS, max(1, affordable // n_training))
@@ -148,6 +152,8 @@ def refit_folds(result: JobResult, dataset: Dataset, plan: Plan) -> list[tuple[F
             # The job has already reported any fit that did not converge.
             with warnings.catch_warnings(action="ignore"):
                 fits = study.refit(stored.params)
+        except NestlingError:
+            raise
         except Exception as error:  # a user's classifier may be absent here, or raise anything
             raise NestlingError(
                 f"the model could not be fitted again here ({type(error).__name__})"
@@ -169,10 +175,9 @@ def _likeliest(method: Method, dataset: Dataset, used: tuple[str, ...], split: S
     columns = np.flatnonzero(np.isin(dataset.features, used))
     if len(columns) <= MAX_FEATURES:
         return columns
-    best = {"select": Select(method="kbest", k=MAX_FEATURES), "resample": NO_STEP}
+    best = {"select": Select(method="kbest", k=MAX_FEATURES), "steps": PLAIN_CODING}
     narrowed = replace(dataset, X=dataset.X[:, columns], features=used)
-    steps = Preprocessing(method.model_copy(update=best), narrowed, split.train, split.test, 0)
+    steps = Preprocessing(method.model_copy(update=best), narrowed, 0, Cache(memory_budget(1)))
     with warnings.catch_warnings(action="ignore"):
-        owners = steps.selected({}, Cache(memory_budget(1))).owners
-    assert owners is not None
-    return columns[np.unique(owners)]
+        (stage,) = steps.stages([(split.train, split.test)], {})
+    return columns[sorted(stage.features)]

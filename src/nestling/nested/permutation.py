@@ -6,13 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from nestling.data.dataset import Dataset
+from nestling.nested.designs import design_of
+from nestling.nested.designs.design import Splittable
+from nestling.nested.designs.splits import blocks_by_class
 from nestling.nested.plan import plan_studies
-from nestling.nested.splits import blocks_by_class
 from nestling.nested.study import Study
 from nestling.results import Permutations, Predictions, Trial
 from nestling.scorers.cache import Cache
-from nestling.settings import Method, direction
-from nestling.stats.metrics import measure_predictions
+from nestling.settings import Method
+from nestling.stats.metrics import Scored, tuned_metric
+from nestling.tasks import TASKS
 
 
 def null_score(
@@ -27,10 +30,11 @@ def null_score(
     seed = [method.seed, 3, number]
     shuffled = replace(dataset, y=shuffle(dataset.y, blocks, np.random.default_rng(seed)))
     parts = []
-    for plan in plan_studies(method.protocol, method.cv, shuffled.y, blocks, seed)[:-1]:
+    rows = Splittable(shuffled, TASKS[method.task].strata(shuffled), blocks)
+    for plan in plan_studies(design_of(method), rows, seed)[:-1]:
         study = Study(method, shuffled, plan, blocks, Cache(memory))
         parts.append(study.run(recorded, report, with_yardsticks=False).predictions)
-    return measure_predictions(Predictions.join([p for p in parts if p]))[0][method.metric]
+    return tuned_metric(method).value(Scored.of(Predictions.join([p for p in parts if p])))
 
 
 def shuffle(y: np.ndarray, blocks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -45,7 +49,7 @@ def shuffle(y: np.ndarray, blocks: np.ndarray, rng: np.random.Generator) -> np.n
     return shuffled
 
 
-def permutation_test(observed: float, null: list[float], metric: str) -> Permutations:
+def permutation_test(observed: float, null: list[float], sign: int) -> Permutations:
     """Ties and the observed score both count, so p is never 0 (Phipson and Smyth 2010)."""
-    as_good = sum(direction(metric) * (score - observed) >= -1e-12 for score in null)
+    as_good = sum(sign * (score - observed) >= -1e-12 for score in null)
     return Permutations(null=null, p_value=(as_good + 1) / (len(null) + 1))

@@ -1,17 +1,20 @@
 """One Optuna study: ask for points, score each one once, and report every trial."""
 
-import pkgutil
 import time
-from collections.abc import Callable, Iterable
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Protocol
 
 import optuna
 
+from nestling.components.building import build, class_of
 from nestling.errors import NestlingError
 from nestling.nested.search_space import SearchSpace
 from nestling.results import Trial
-from nestling.settings import Method, Params, accepted, direction
+from nestling.settings import Method, Params
+from nestling.stats.metrics import tuned_metric
 
 
 class Scorer(Protocol):
@@ -22,6 +25,17 @@ class Scorer(Protocol):
         """The trial with its value and metrics filled in."""
 
 
+@contextmanager
+def quiet_optuna() -> Iterator[None]:
+    before = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        yield
+    finally:
+        optuna.logging.set_verbosity(before)
+
+
+@quiet_optuna()
 def search(
     method: Method,
     space: SearchSpace,
@@ -35,8 +49,7 @@ def search(
     The sampler is seeded, so it asks for the `recorded` points again in the same order. They are
     answered from the record, and a resumed study equals one that never stopped.
     """
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    sampler, sign = _sampler(method, space, seed), direction(method.metric)
+    sampler, sign = make_sampler(method, space, seed), tuned_metric(method).sign
     scored = {_point(trial.params): trial for trial in recorded}
     trials: list[Trial] = []
     best, last_gain = -float("inf"), 0
@@ -60,9 +73,9 @@ def search(
     return trials
 
 
-def best_trial(trials: list[Trial], metric: str) -> Trial:
-    """The earliest of the trials with the best value."""
-    values = [(-direction(metric) * t.value, t.number) for t in trials if t.value is not None]
+def best_trial(trials: list[Trial], sign: int) -> Trial:
+    """The earliest of the trials with the best value. `sign` is the metric's."""
+    values = [(-sign * t.value, t.number) for t in trials if t.value is not None]
     return trials[min(values)[1]]
 
 
@@ -90,18 +103,14 @@ def _run(
 
 
 def _failed(trial: Trial, error: Exception) -> Trial:
-    return replace(trial, error=f"{type(error).__name__}: {' '.join(str(error).split())[:500]}")
+    message = f"{type(error).__name__}: {' '.join(str(error).split())[:500]}"
+    return replace(trial, error=message, traceback="".join(traceback.format_exception(error)))
 
 
-def _sampler(method: Method, space: SearchSpace, seed: int) -> optuna.samplers.BaseSampler:
-    target = method.sampler.target
-    assert target
-    kind = pkgutil.resolve_name(target)
-    is_grid = kind is optuna.samplers.GridSampler
-    offered = {
-        "seed": seed,
-        "n_trials": method.n_trials,
-        "search_space": space.grid(method.n_trials) if is_grid else space.distributions,
-    }
-    wanted = {name: value for name, value in offered.items() if name in accepted(target)}
-    return kind(**wanted | method.sampler.params)
+def is_grid(method: Method) -> bool:
+    return class_of(method.sampler) is optuna.samplers.GridSampler
+
+
+def make_sampler(method: Method, space: SearchSpace, seed: int) -> optuna.samplers.BaseSampler:
+    search_space = space.grid(method.n_trials) if is_grid(method) else space.distributions
+    return build(method.sampler, seed=seed, n_trials=method.n_trials, search_space=search_space)

@@ -12,7 +12,47 @@ from optuna.distributions import (
     IntDistribution,
 )
 
-from nestling.settings import MASK, STEPS, Method, Params, Range
+from nestling.pipeline import templates
+from nestling.pipeline.steps import steps_of
+from nestling.results import JobResult
+from nestling.settings import MASK, Method, Params, Range
+
+
+def fixed_parameters(method: Method) -> Params:
+    """All that could be tuned in the steps that are on, and in the model, with its value if not."""
+    owners = {step.name: step.parameters(method) for step in steps_of(method)}
+    owners["model"] = templates.parameters(method.model)
+    return {f"{step}.{k}": v for step, own in owners.items() for k, v in own.items()}
+
+
+def declared_ranges(method: Method, n_features: int) -> dict[str, Range]:
+    """In the pipeline's order. Those of a step that is off are left out, to serve a sweep."""
+    steps = steps_of(method)
+    ranges: dict[str, Range] = {}
+    for name in [*(step.name for step in steps), "model"]:
+        ranges |= {f"{name}.{k}": v for k, v in method.space.steps.get(name, {}).items()}
+    for step in steps:
+        for name, each in step.implied_ranges(method, n_features).items():
+            ranges.setdefault(f"{step.name}.{name}", each)
+    return ranges
+
+
+def searched_ranges(result: JobResult) -> dict[str, Range]:
+    """Those that some trial drew from. This needs no import of the model's class."""
+    tried = {key for study in [result.final, *result.studies] for key in study.params}
+    if result.trials is not None:
+        tried |= set(result.trials.columns)
+    declared = declared_ranges(result.method, len(result.data.features))
+    return {key: each for key, each in declared.items() if key in tried}
+
+
+def varied_ranges(result: JobResult) -> dict[str, Range]:
+    """A range of one value is only a way to fix an argument."""
+    return {
+        key: each
+        for key, each in searched_ranges(result).items()
+        if (len(each.choices) > 1 if each.choices else each.low != each.high)
+    }
 
 
 class SearchSpace:
@@ -20,25 +60,17 @@ class SearchSpace:
         self.ranges: dict[str, Range] = {}
         self._needs: dict[str, dict[str, list]] = {}
         """For each range, the values that other sampled parameters must have."""
-        for step in STEPS:
-            # Ranges for a step that is switched off are ignored, so one space serves a sweep.
-            if fixed := method.fixed(step):
-                self._add(step, getattr(method.space, step), fixed)
-        if method.select.method == "kbest" and method.select.k is None:
-            self.ranges.setdefault("select.k", Range(low=1, high=n_features))
+        declared, fixed = declared_ranges(method, n_features), fixed_parameters(method)
+        for key, each in declared.items():
+            step = key.partition(".")[0]
+            when = {f"{step}.{k}": v if isinstance(v, list) else [v] for k, v in each.when.items()}
+            if key in fixed and all(k in declared or fixed[k] in v for k, v in when.items()):
+                self.ranges[key] = each
+                self._needs[key] = {k: v for k, v in when.items() if k in declared}
         wrapper = method.select.method == "wrapper"
         self._bits = [f"select.{index}" for index in range(n_features if wrapper else 0)]
-        self.distributions = {name: _distribution(each) for name, each in self.ranges.items()}
+        self.distributions = {name: distribution_of(each) for name, each in self.ranges.items()}
         self.distributions |= dict.fromkeys(self._bits, CategoricalDistribution([False, True]))
-
-    def _add(self, step: str, ranges: dict[str, Range], fixed: dict[str, Any]) -> None:
-        for name, each in ranges.items():
-            when = {k: v if isinstance(v, list) else [v] for k, v in each.when.items()}
-            if all(other in ranges or fixed[other] in values for other, values in when.items()):
-                self.ranges[f"{step}.{name}"] = each
-                self._needs[f"{step}.{name}"] = {
-                    f"{step}.{k}": when[k] for k in when if k in ranges
-                }
 
     def suggest(self, trial: optuna.Trial) -> Params:
         params: Params = {}
@@ -70,13 +102,14 @@ class SearchSpace:
         return axes(sizes)
 
 
-def _distribution(each: Range) -> BaseDistribution:
+def distribution_of(each: Range) -> BaseDistribution:
     if each.choices is not None:
         return CategoricalDistribution(each.choices)
     assert each.low is not None and each.high is not None
-    step = each.step or 1
-    if isinstance(each.low, int) and isinstance(each.high, int) and isinstance(step, int):
-        return IntDistribution(each.low, each.high, log=each.log, step=step)
+    if each.is_integer:
+        return IntDistribution(
+            int(each.low), int(each.high), log=each.log, step=int(each.step or 1)
+        )
     return FloatDistribution(each.low, each.high, log=each.log, step=each.step)
 
 

@@ -2,6 +2,7 @@
 
 import math
 import platform
+import sys
 from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import version
@@ -9,16 +10,22 @@ from importlib.metadata import version
 import numpy as np
 import pandas as pd
 
+from nestling.components.building import targets_of
+from nestling.components.own_files import top_name
 from nestling.data.checks.findings import Check
 from nestling.data.dataset import Dataset
+from nestling.nested.designs import design_of
 from nestling.nested.permutation import permutation_test
 from nestling.nested.plan import Plan, why_optimistic
 from nestling.nested.search_space import SearchSpace
 from nestling.nested.study import StudyResult
+from nestling.pipeline.steps import steps_of
 from nestling.results import DataSummary, JobResult, Predictions, Selection, StudySummary
 from nestling.settings import Method
+from nestling.stats import bootstrap
 from nestling.stats.intervals import estimates
-from nestling.stats.metrics import measure_predictions
+from nestling.stats.metrics import Scored, tuned_metric
+from nestling.tasks import TASKS
 
 PACKAGES = (
     "nestling",
@@ -34,9 +41,27 @@ PACKAGES = (
 )
 
 
+def versions(method: Method) -> dict[str, str]:
+    """Of Python, of what every job uses, and of the packages that this job's classes come from."""
+    return {"python": platform.python_version()} | _usual_versions() | further_versions(method)
+
+
+def further_versions(method: Method) -> dict[str, str]:
+    """Of packages such as LightGBM. Checking the settings has imported them."""
+    names = {top_name(target) for each in method.components() for target in targets_of(each)}
+    packages = [
+        sys.modules.get(name) for name in sorted(names - {"sklearn", "imblearn", *PACKAGES})
+    ]
+    return {
+        each.__name__: str(each.__version__)
+        for each in packages
+        if each and hasattr(each, "__version__")
+    }
+
+
 @cache
-def versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {name: version(name) for name in PACKAGES}
+def _usual_versions() -> dict[str, str]:
+    return {name: version(name) for name in PACKAGES}
 
 
 def summarise(
@@ -52,9 +77,16 @@ def summarise(
     predictions = Predictions.join([study.predictions for study in outer if study.predictions])
     parts = [study.yardsticks or {} for study in outer]
     yardsticks = {name: Predictions.join([part[name] for part in parts]) for name in parts[0]}
-    n_rows, many = len(dataset.y), len(dataset.classes) > 2
-    summaries = [study.summary for study in studies]
-    overall = estimates(predictions, n_rows, summaries)
+    task, summaries = TASKS[method.task], [study.summary for study in studies]
+    factor = design_of(method).variance_factor(predictions, len(dataset.y))
+    metrics, tuned = task.metrics(method).values(), tuned_metric(method)
+    found = {name: estimates(each, factor, (), metrics) for name, each in yardsticks.items()}
+    found["job"], replicates = estimates(predictions, factor, summaries, metrics), {}
+    if tuned.influence is None:
+        for name, each in ({"job": predictions} | yardsticks).items():
+            replicates[name] = bootstrap.replicates(tuned, each)
+            found[name][tuned.name] = bootstrap.estimate(tuned, each, replicates[name], factor)
+    overall, is_selecting = found.pop("job"), any(step.drops_features for step in steps_of(method))
     return JobResult(
         method=method,
         overrides=overrides,
@@ -63,21 +95,24 @@ def summarise(
         optimistic=why_optimistic(method, dataset),
         estimates=overall,
         per_class={
-            name: estimates(predictions.against_rest(index), n_rows)
-            for index, name in enumerate(dataset.classes if many else ())
+            name: estimates(part, factor, (), metrics)
+            for name, part in task.breakdown(predictions, dataset).items()
         },
-        yardstick_estimates={name: estimates(each, n_rows) for name, each in yardsticks.items()},
-        matrix=measure_predictions(predictions)[1].tolist(),
+        yardstick_estimates=found,
+        n_predictions=len(predictions.row),
+        variance_factor=factor,
+        replicates=replicates,
+        matrix=Scored.of(predictions).matrix.tolist(),
         studies=summaries[:-1],
         final=final.summary,
         weights=final.weights,
         contrasts={k: pair for k, pair in dataset.contrasts.items() if k in (final.weights or {})},
-        selection=None if method.select.method == "none" else _selection(summaries[:-1], dataset),
+        selection=_selection(summaries[:-1], dataset) if is_selecting else None,
         permutations=(
-            permutation_test(overall[method.metric].value, null, method.metric) if null else None
+            permutation_test(overall[method.metric].value, null, tuned.sign) if null else None
         ),
         checks=[*dataset.checks, *_checks(method, dataset, summaries)],
-        versions=versions(),
+        versions=versions(method),
         predictions=predictions,
         yardsticks=yardsticks,
         trials=pd.DataFrame(
@@ -104,6 +139,7 @@ def _describe(dataset: Dataset, plan: Plan) -> DataSummary:
         features=dataset.features,
         categorical=list(dataset.levels),
         lines=dataset.summary,
+        weight=dataset.carried_names.get("weight"),
         account=dataset.account,
         n_blocks=int(plan.blocks.max()) + 1,
     )

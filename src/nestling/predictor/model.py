@@ -1,11 +1,12 @@
 """The fitted model: as outer folds score it, and as it is registered."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import sklearn
 
 from nestling.data import wording
 from nestling.data.cells.frames import frame_table
@@ -14,6 +15,8 @@ from nestling.errors import NestlingError
 from nestling.predictor.guard import judge_rows, usual_values
 from nestling.predictor.inputs import Cells, Input
 from nestling.predictor.mismatch import is_emptied, mismatch
+from nestling.predictor.own_code import Sources
+from nestling.predictor.packing import Packer, unpack
 from nestling.predictor.rule import Rule, raw_scores
 
 _NULLABLE = {bool: "boolean", int: "Int64"}
@@ -57,11 +60,12 @@ class Fitted:
     inverse_spread: np.ndarray
     rule: Rule
     used: tuple[str, ...]
-    """The features that survive selection. Only these are asked for."""
+    """The features that the pipeline needs. Only these are asked for."""
 
     def predict_coded(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The class index and the probabilities for each row of a coded table."""
-        raw = raw_scores(self.pipeline, X)
+        with sklearn.config_context(transform_output="default"):
+            raw = raw_scores(self.pipeline, X)
         probabilities = self.rule.probabilities((raw - self.centre) * self.inverse_spread)
         return self.rule.decide(probabilities, raw), probabilities
 
@@ -81,6 +85,14 @@ class Predictor(Fitted):
     decimal: str | None
     optimistic: str | None = None
     """Why the estimates of its job are too good, if they are."""
+    sources: list[Sources] = field(default_factory=list)
+    """The user's own files that the pipeline's classes come from."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"pipeline": Packer().pack(self.pipeline, self.sources)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, pipeline=unpack(state["pipeline"]))
 
     @property
     def caution(self) -> str | None:

@@ -4,46 +4,33 @@ import hashlib
 import pickle
 from dataclasses import asdict
 from pathlib import Path
-from types import BuiltinFunctionType, FunctionType
-from typing import Any, BinaryIO
+from typing import Any
 
 from nestling.predictor.format1 import upgrade
 from nestling.predictor.inputs import Input
 from nestling.predictor.model import Predictor
+from nestling.predictor.packing import unpack
 from nestling.predictor.rule import Rule
 from nestling.predictor.usual import Usual
 
 CODE = ("errors.py", "data/limits.py", "data/wording.py", "data/cells/*.py", "predictor/*.py")
 
 
-class _Pickler(pickle.Pickler):
-    """It notes the packages of the classes and functions that it writes."""
-
-    def __init__(self, stream: BinaryIO) -> None:
-        super().__init__(stream, protocol=5)
-        self.packages: set[str] = set()
-
-    def reducer_override(self, obj: Any) -> Any:
-        if isinstance(obj, type | FunctionType | BuiltinFunctionType):
-            for each in getattr(obj, "__mro__", [obj]):
-                self.packages.add((each.__module__ or "builtins").partition(".")[0])
-        return NotImplemented
-
-
 def save(predictor: Predictor, file: Path) -> set[str]:
     """Returns the packages that loading the file will import, by their import names."""
     # Plain containers, so that the file names no class of ours.
     plain = {"rule": asdict(predictor.rule), "inputs": list(map(asdict, predictor.inputs))}
-    with file.open("wb") as stream:
-        pickler = _Pickler(stream)
-        pickler.dump(vars(predictor) | plain)
-    return pickler.packages
+    state: dict[str, Any] = predictor.__getstate__() | plain
+    file.write_bytes(pickle.dumps(state, protocol=5))
+    return set(state["pipeline"]["packages"])
 
 
 def load(file: Path) -> Predictor:
     fields: dict[str, Any] = pickle.loads(file.read_bytes())
     if "inputs" not in fields:
         fields = upgrade(fields)
+    else:
+        fields["pipeline"] = unpack(fields["pipeline"])
     inputs = (Input(**each | {"usual": Usual(**each["usual"])}) for each in fields["inputs"])
     fields.update(rule=Rule(**fields["rule"]), inputs=tuple(inputs))
     return Predictor(**fields)

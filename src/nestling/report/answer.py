@@ -1,10 +1,10 @@
 """The answer, in three plain sentences."""
 
 from nestling.data.wording import count
+from nestling.nested.designs import design_of
 from nestling.report import words
 from nestling.report.section import Section
 from nestling.results import Estimate
-from nestling.settings import direction
 from nestling.stats.comparison import Comparison, Entry
 
 
@@ -15,14 +15,18 @@ def answer(section: Section) -> list[str]:
 
 def _score(section: Section) -> str:
     name, result = section.leader
-    method, metric, n_jobs = result.method, words.METRICS[section.metric], len(section.jobs)
+    method, metric, n_jobs = result.method, section.definition.label, len(section.jobs)
     model = words.spoken(method.model.target)
     if words.is_tuned(result):
         model += f" tuned by {words.spoken(method.sampler.target)}"
     if len(result.data.classes) > 2 and section.metric in ("roc_auc", "average_precision"):
         metric = f"mean {metric} over classes"
+    if result.data.weight:
+        metric = f"weighted {metric}"
     own, opening = result.estimates[section.metric], f"On {words.size(result)}"
-    if (tested := len(result.predictions.row)) < result.data.n_rows and method.cv.repeats == 1:
+    if (
+        tested := len(result.predictions.row)
+    ) < result.data.n_rows and result.predictions.n_repeats == 1:
         opening = f"On {tested:,} test rows out of {words.size(result)}"
     if n_jobs == 1:
         return f"{opening}, the {metric} of {model} was {_with_interval(own)}."
@@ -79,13 +83,13 @@ def _standing(section: Section) -> str:
         for key, verb in verbs.items()
         if rivals[key]
     ]
-    return f"In paired tests of {words.METRICS[section.metric]} it {', and '.join(clauses)}."
+    return f"In paired tests of {section.definition.label} it {', and '.join(clauses)}."
 
 
 def _leak(section: Section) -> str:
     result = section.leader.result
     leaks = {
-        "tunes on its test rows": words.tunes_on_test(result.method),
+        "tunes on its test rows": design_of(result.method).tunes_on_test,
         "puts one patient's rows on both sides of a split": result.splits_patients,
     }
     return " and ".join(leak for leak, applies in leaks.items() if applies)
@@ -100,5 +104,5 @@ def _other_jobs(number: int, total: int) -> str:
 def verdict(entry: Entry, comparison: Comparison) -> str:
     if entry.tied:
         return "tied"
-    ahead = direction(comparison.metric) * (entry.estimate.value - comparison.leader.estimate.value)
+    ahead = comparison.definition.sign * (entry.estimate.value - comparison.leader.estimate.value)
     return "better" if ahead > 0 else "worse"

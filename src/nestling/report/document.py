@@ -153,7 +153,7 @@ def _headline(section: Section) -> list[str]:
         section.comparison.corrected if section.comparison else result.estimates[section.metric]
     )
     best = f"{name} (best of {len(section.jobs)})" if len(section.jobs) > 1 else name
-    return [best, words.METRICS[section.metric], str(estimate)]
+    return [best, section.definition.label, str(estimate)]
 
 
 def _importance(section: Section, data: Path | None) -> Importance | str:

@@ -52,13 +52,15 @@ def commands(
 
 
 def _settings(result: JobResult) -> Typed:
-    job = dict(redact(NEEDLESS_QUOTES.sub(r"=\1", each)).split("=", 1) for each in result.overrides)
+    typed = (redact(NEEDLESS_QUOTES.sub(r"=\1", each)) for each in result.overrides)
+    job = {key: value for key, _, value in (each.partition("=") for each in typed)}
     spec = result.method.dataset
     if "dataset.filter" in job and hides_filter(spec, result.data.account):
         job["dataset.filter"] = HIDDEN_FILTER
     if job.get("dataset") == "file" and not spec.path:  # It was given from Python.
         job |= {"dataset.path": "YOUR_TABLE", "dataset.target": result.data.target}
         job |= {"dataset.group": "YOUR_GROUPS"} if result.data.n_patients and not spec.group else {}
+        job |= {"dataset.weight": result.data.weight} if result.data.weight else {}
     return job
 
 
@@ -93,7 +95,8 @@ def _lines(jobs: list[Typed]) -> list[str]:
 
 
 def _line(job: Typed, *flags: str) -> str:
-    return shlex.join(["nestling", *flags, *map("=".join, job.items())])
+    words = [key if key.startswith("~") else f"{key}={value}" for key, value in job.items()]
+    return shlex.join(["nestling", *flags, *words])
 
 
 def provenance(section: Section) -> PageTable:

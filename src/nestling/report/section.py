@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from nestling.data.cells.labels import numbered
-from nestling.report import words
+from nestling.nested.designs import design_of
 from nestling.results import JobResult
 from nestling.stats.comparison import Comparison, choose_metric, cohorts, compare, ranked
+from nestling.stats.metrics import Metric, metrics_of
 
 MOST_FEATURED = 4
 
@@ -29,6 +30,11 @@ class Section:
     @property
     def leader(self) -> NamedJob:
         return self.jobs[0]
+
+    @property
+    def definition(self) -> Metric:
+        """Of the metric that ranks the jobs."""
+        return metrics_of(self.leader.result.method)[self.metric]
 
     @property
     def optimistic(self) -> str | None:
@@ -108,7 +114,7 @@ def _facts(result: JobResult) -> list[str]:
         f"event “{data.classes[1]}”" if len(data.classes) == 2 else f"{len(data.classes)} classes",
         f"{data.n_rows:,} rows",
         f"{len(data.features):,} features",
-        words.design(method),
+        design_of(method).in_words(),
         f"seed {method.seed}",
         result.optimistic or "",
     ]

@@ -3,36 +3,13 @@
 from collections.abc import Iterable
 
 from nestling.data.wording import count
+from nestling.pipeline.families import family_named
 from nestling.results import Estimate, JobResult
-from nestling.settings import Method, Range
+from nestling.settings import Range
 
 MOST_NAMED = 40
-METRICS = {
-    "roc_auc": "AUC",
-    "average_precision": "average precision",
-    "log_loss": "log loss",
-    "brier": "Brier score",
-    "accuracy": "accuracy",
-    "balanced_accuracy": "balanced accuracy",
-    "sensitivity": "sensitivity",
-    "specificity": "specificity",
-    "g_mean": "G-mean",
-    "precision": "precision",
-    "npv": "negative predictive value",
-    "f1": "F1 score",
-    "fpr": "false positive rate",
-    "fdr": "false discovery rate",
-    "fnr": "false negative rate",
-    "mcc": "Matthews correlation",
-}
 # By class rather than by config name, since a user's file may reuse a name for something else.
 CLASSES = {
-    "SVC": "a support vector machine",
-    "LogisticRegression": "logistic regression",
-    "KNeighborsClassifier": "a k-nearest-neighbours classifier",
-    "RidgeClassifier": "a least-squares linear support vector machine",
-    "RandomForestClassifier": "a random forest",
-    "HistGradientBoostingClassifier": "gradient boosting",
     "TPESampler": "the tree-structured Parzen estimator",
     "RandomSampler": "random search",
     "GridSampler": "grid search",
@@ -45,16 +22,20 @@ CLASSES = {
     "RandomOverSampler": "random over-sampling",
     "RandomUnderSampler": "random under-sampling",
     "PCA": "principal component analysis",
+    "SimpleImputer": "simple imputation",
+    "KNNImputer": "nearest-neighbour imputation",
+    "IterativeImputer": "iterative imputation",
+    "StandardScaler": "standardisation",
+    "RobustScaler": "their median and interquartile range",
+    "QuantileTransformer": "a rank transform",
+    "PowerTransformer": "a power transform",
+    "CorrelationFilter": "their Spearman correlation with earlier columns",
 }
 
 
 def spoken(target: str | None) -> str:
     name = str(target).rpartition(".")[2]
-    return CLASSES.get(name, name)
-
-
-def is_known(target: str | None) -> bool:
-    return str(target).rpartition(".")[2] in CLASSES
+    return family_named(target).words or CLASSES.get(name, name)
 
 
 def capital(text: str) -> str:
@@ -80,16 +61,22 @@ def number(value: object, digits: int = 3) -> str:
     return f"{float(f'{value:.{digits}g}'):g}" if isinstance(value, float) else str(value)
 
 
+def argument(value: object) -> str:
+    """A nested class reads as Python would write it."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(argument, value))}]"
+    if not isinstance(value, dict) or "_target_" not in value:
+        return str(value)
+    inner = ", ".join(f"{k}={argument(v)}" for k, v in value.items() if not str(k).startswith("_"))
+    return f"{value['_target_'].rpartition('.')[2]}({inner})"
+
+
 def signed(value: float, decimals: int = 3) -> str:
     return f"{value:+.{decimals}f}" if round(value, decimals) else f"{0:.{decimals}f}"
 
 
 def percent(estimate: Estimate) -> str:
     return f"{estimate.value:.0%} ({estimate.low:.0%} to {estimate.high:.0%})"
-
-
-def p_value(value: float) -> str:
-    return "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
 def parameter(name: str) -> str:
@@ -109,35 +96,8 @@ def is_tuned(result: JobResult) -> bool:
     return result.final.n_trials > 1
 
 
-def is_holdout(method: Method) -> bool:
-    return method.protocol.endswith("holdout")
-
-
-def tunes_on_test(method: Method) -> bool:
-    return method.protocol.startswith("tune_on")
-
-
-def study_noun(method: Method) -> str:
-    """What each search of a job, but the last, belongs to."""
-    if is_holdout(method):
-        return "split"
-    return "outer fold" if method.protocol == "nested" else "repeat"
-
-
 def size(result: JobResult) -> str:
     rows, patients = result.data.n_rows, result.data.n_patients
     if patients is None and result.data.account:
         patients = result.data.account.n_split_patients
     return count(rows, "row") + (f" from {count(patients, 'patient')}" if patients else "")
-
-
-def design(method: Method) -> str:
-    cv = method.cv
-    if is_holdout(method):
-        return f"{count(cv.repeats, 'holdout split')} with {100 * cv.test_size:.3g}% for testing"
-    return k_fold(cv.outer, cv.repeats, "nested " if method.protocol == "nested" else "")
-
-
-def k_fold(k: int, repeats: int, kind: str = "") -> str:
-    once = f"{kind}{k}-fold cross-validation"
-    return f"{repeats} repeats of {once}" if repeats > 1 else once

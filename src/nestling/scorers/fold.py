@@ -21,6 +21,8 @@ class Fold:
     X_real: np.ndarray
     """The training rows before resampling. With no resampling, `X_real is X_fit`."""
     X_test: np.ndarray
+    weights: np.ndarray | None = None
+    """The sample weights of the fitted rows."""
     _serial: int = field(default_factory=count().__next__, init=False, repr=False)
 
     def __hash__(self) -> int:

@@ -8,10 +8,10 @@ from scipy import special
 
 from nestling.errors import NestlingError, unknown
 from nestling.naming import job_names
-from nestling.results import YARDSTICKS, Estimate, JobResult, Predictions
-from nestling.settings import direction
-from nestling.stats.influence import influences, patients_by_class
-from nestling.stats.intervals import NO_THRESHOLD, bounds, variance_factor
+from nestling.results import YARDSTICKS, Estimate, JobResult
+from nestling.stats import bootstrap
+from nestling.stats.intervals import patients_by_class
+from nestling.stats.metrics import METRICS, Metric, Scored, metrics_of
 
 LEVEL = 0.05
 RESAMPLES = 4000
@@ -51,6 +51,11 @@ class Comparison:
     @property
     def leader(self) -> Entry:
         return self.entries[0]
+
+    @property
+    def definition(self) -> Metric:
+        assert self.leader.result
+        return metrics_of(self.leader.result.method)[self.metric]
 
 
 @dataclass(frozen=True)
@@ -97,12 +102,23 @@ def _but_for_seed(job: JobResult) -> tuple[str, ...]:
 
 def choose_metric(results: list[JobResult], metric: str | None) -> str:
     """The one asked for, else the one that every job was tuned for, else AUC."""
-    tuned = {result.method.metric for result in results}
+    tuned, shared = {result.method.metric for result in results}, shared_metrics(results)
     if metric is None:
-        return tuned.pop() if len(tuned) == 1 else "roc_auc"
-    if metric not in results[0].estimates:
-        raise unknown("metric", metric, results[0].estimates)
+        return tuned.pop() if len(tuned) == 1 and tuned <= shared.keys() else "roc_auc"
+    if metric in tuned - shared.keys():
+        raise NestlingError(
+            f"Not all of these jobs measured {metric} with the same function. Choose another "
+            "metric, or narrow the jobs."
+        )
+    if metric not in shared:
+        raise unknown("metric", metric, shared)
     return metric
+
+
+def shared_metrics(results: list[JobResult]) -> dict[str, Metric]:
+    """A user's own metric is among them only if every job has that very function."""
+    own = {result.method.model_dump_json(include={"metric", "own_metric"}) for result in results}
+    return metrics_of(results[0].method) if len(own) == 1 else METRICS
 
 
 def ranked(results: list[JobResult], metric: str) -> list[tuple[str, JobResult]]:
@@ -111,7 +127,7 @@ def ranked(results: list[JobResult], metric: str) -> list[tuple[str, JobResult]]
     Jobs that differ only in their threshold tie on AUC, and the newest is the one meant.
     """
     named = zip(job_names([result.method for result in results]), results, strict=True)
-    sign = direction(metric)
+    sign = metrics_of(results[0].method)[metric].sign
     return sorted(
         named, key=lambda job: (-sign * job[1].estimates[metric].value, -job[1].started, job[0])
     )
@@ -121,24 +137,22 @@ def compare(results: list[JobResult], metric: str | None = None) -> Comparison:
     """Compare the honest jobs of one cohort. The order of `results` makes no difference."""
     _require_one_honest_cohort(results)
     metric = choose_metric(results, metric)
-    sign = direction(metric)
-    jobs = ranked(results, metric)
+    definition = metrics_of(results[0].method)[metric]
+    sign, jobs = definition.sign, ranked(results, metric)
     leader = jobs[0][1]
     rows: list[tuple[str, JobResult | None, dict[str, Estimate]]] = [
         *((name, result, result.estimates) for name, result in jobs),
         *((name, None, leader.yardstick_estimates[key]) for key, name in YARDSTICKS.items()),
     ]
-    predictions = [result.predictions for _, result in jobs]
-    predictions += [leader.yardsticks[key] for key in YARDSTICKS]
     values = np.array([estimates[metric].value for _, _, estimates in rows])
-    patients, folds = _covariances(predictions, metric, leader.data.n_rows)
+    patients, folds = _covariances([result for _, result in jobs], definition)
     rarest = patients_by_class(leader.predictions).min()
     tests = [(None, None), *_paired_tests(values, [patients, folds], len(jobs), rarest)]
     entries = [Entry(*row, row[2][metric], *test) for row, test in zip(rows, tests, strict=True)]
     contest = slice(len(jobs))
-    factor = variance_factor(leader.predictions, leader.data.n_rows)
+    factor = leader.variance_factor
     gain = sign * selection_gain(sign * values[contest], patients[contest, contest], factor)
-    limits = bounds(metric, len(leader.data.classes))
+    limits = definition.bounds(len(leader.data.classes))
     corrected = np.clip(np.subtract(entries[0].estimate, gain), *limits)
     yardsticks = dict(zip(YARDSTICKS, entries[len(jobs) :], strict=True))
     return Comparison(metric, entries[contest], yardsticks, Estimate(*corrected.tolist()))
@@ -182,23 +196,28 @@ def _require_one_honest_cohort(results: list[JobResult]) -> None:
         )
 
 
-def _covariances(
-    predictions: list[Predictions], metric: str, n_rows: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Of the estimates: from the patients, and from the thresholds that each fold learned."""
-    outer = predictions[0]
-    split, by_patient, by_fold = outer.split, [], []
-    for each in predictions:
-        moves = influences(each)[metric]
+def _covariances(jobs: list[JobResult], metric: Metric) -> tuple[np.ndarray, np.ndarray]:
+    """Of the jobs' and then the yardsticks' estimates.
+
+    One is from the patients, and the other from the thresholds that each fold learned.
+    """
+    leader = jobs[0]
+    if metric.influence is None:
+        samples = [job.replicates["job"] for job in jobs]
+        patients = bootstrap.covariance(samples + [leader.replicates[key] for key in YARDSTICKS])
+        return leader.variance_factor * patients, np.zeros_like(patients)
+    split, n_rows, by_patient, by_fold = leader.predictions.split, leader.data.n_rows, [], []
+    for each in [job.predictions for job in jobs] + [leader.yardsticks[key] for key in YARDSTICKS]:
+        moves = metric.influence(Scored.of(each))
         by_patient.append(np.bincount(each.group, moves))
         by_fold.append(np.bincount(split, moves))
     patients, folds = np.array(by_patient), np.array(by_fold)
     n_folds, scale = folds.shape[1], 0.0
-    if n_folds > 1 and metric not in NO_THRESHOLD:
+    if n_folds > 1 and metric.uses_threshold:
         # Nadeau and Bengio's (2003) correction of the spread between folds.
         n_test = len(split) / n_folds
         scale = n_folds**2 / (n_folds - 1) * (1 / n_folds + n_test / (n_rows - n_test))
-    return variance_factor(outer, n_rows) * patients @ patients.T, scale * folds @ folds.T
+    return leader.variance_factor * patients @ patients.T, scale * folds @ folds.T
 
 
 def _paired_tests(

@@ -5,40 +5,69 @@ docs/intervals.md gives the reasons and the measured coverage.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
-import pandas as pd
 
 from nestling.results import Estimate, Predictions, StudySummary
-from nestling.stats.influence import influences, patients_by_class
-from nestling.stats.metrics import measure_predictions
+from nestling.stats.metrics import METRICS, Metric, Scored
+from nestling.stats.metrics.metric import Headcount
 
 Z = 1.959963984540054
-NO_THRESHOLD = ("roc_auc", "average_precision", "log_loss", "brier")
 UNFORESEEN = 0.5
 """The share of a threshold's variance that its inner folds may miss. Set by the simulation."""
 
 
 def estimates(
-    outer: Predictions, n_rows: int, studies: Sequence[StudySummary] = ()
+    outer: Predictions,
+    factor: float,
+    studies: Sequence[StudySummary] = (),
+    metrics: Iterable[Metric] = METRICS.values(),
 ) -> dict[str, Estimate]:
-    """Every metric, from held-out predictions on a table of `n_rows`.
+    """Each metric that has an influence. `factor` is on the variance, and is 1 for a fixed model.
 
     With the job's `studies`, the final one last, the intervals allow for the final model's own
     threshold. Without them they describe the outer models on average.
     """
-    return _estimates(outer, variance_factor(outer, n_rows), studies)
+    scored = Scored.of(outer)
+    headcount, split = _headcount(outer, scored.matrix), scored.fold
+    visit = np.unique(outer.group * (split.max() + 1) + split, return_inverse=True)[1]
+    found, last = {}, {}
+    for metric in metrics:
+        if metric.influence is None:
+            continue
+        value, moves = metric.value(scored), metric.influence(scored)
+        variance, patients = (
+            factor * _sum_of_squares(moves, outer.group),
+            metric.patients(headcount),
+        )
+        floor, ceiling = metric.bounds(scored.n_classes)
+        low, high = _ends(value, variance, patients, floor, ceiling)
+        if metric.unflattered:
+            unflattered = metric.unflattered(scored, value)
+            low = min(low, _ends(unflattered, variance, patients, floor, ceiling)[0])
+        if metric.uses_threshold:
+            centre = value + _final_shift(metric.name, studies)
+            reach = Z * math.sqrt(UNFORESEEN * _wander(moves, split, visit))
+            low = min(low, centre - math.hypot(value - low, reach))
+            high = max(high, centre + math.hypot(high - value, reach))
+        if metric.lowest_from and studies and scored.n_classes == 2:
+            last[metric.name] = metric.lowest_from
+        low, high = min(max(low, floor), value), max(min(high, ceiling), value)
+        found[metric.name] = Estimate(value, low, high)
+    for name, lowest_from in last.items():
+        found[name] = found[name]._replace(low=min(found[name].low, lowest_from(found)))
+    return found
 
 
-def fixed_estimates(scored: Predictions) -> dict[str, Estimate]:
-    """Every metric of one model, on patients who had no part in building it."""
-    return _estimates(scored, 1.0, ())
-
-
-def variance_factor(outer: Predictions, n_rows: int) -> float:
-    """Tested rows also train the models that score each other, which can double the variance."""
-    return 1 + len(np.unique(outer.row)) / n_rows
+def patients_by_class(outer: Predictions) -> np.ndarray:
+    """The patients who hold each class. Unequal shares of its rows count for fewer (Kish 1965)."""
+    weights = np.ones(len(outer.label)) if outer.weight is None else outer.weight
+    rows = [
+        np.bincount(outer.group, weights * (outer.label == label))
+        for label in range(outer.probabilities.shape[1])
+    ]
+    return np.array([each.sum() ** 2 / ((each**2).sum() or 1) for each in rows])
 
 
 def proportion(value: float, variance: float, patients: float) -> Estimate:
@@ -54,16 +83,12 @@ def proportion(value: float, variance: float, patients: float) -> Estimate:
     return Estimate(value, min(max(centre - half, 0), value), max(min(centre + half, 1), value))
 
 
-def bounds(metric: str, n_classes: int) -> tuple[float, float]:
-    if metric == "brier" and n_classes > 2:
-        return 0.0, 2.0
-    return {"mcc": (-1.0, 1.0), "log_loss": (0.0, math.inf)}.get(metric, (0.0, 1.0))
-
-
 def _ends(
     value: float, variance: float, patients: float, floor: float, ceiling: float
 ) -> tuple[float, float]:
     """A score interval on the metric's own range."""
+    if floor == -math.inf:
+        return value - Z * math.sqrt(variance), value + Z * math.sqrt(variance)
     if ceiling == math.inf:
         # With no upper bound, the variance is taken to grow with the mean.
         pull = Z**2 * (variance + 1 / patients**2) / (value + 1 / patients)
@@ -74,60 +99,11 @@ def _ends(
     return floor + span * share.low, floor + span * share.high
 
 
-def _patients_behind(outer: Predictions, matrix: np.ndarray) -> dict[str, float]:
-    """For each metric, the size of the plain proportion that would be about as precise."""
-    own = patients_by_class(outer)
-    total = own.sum()
-    rest = total - own
+def _headcount(outer: Predictions, matrix: np.ndarray) -> Headcount:
+    actual = patients_by_class(outer)
+    total = actual.sum()
     # Half a patient keeps the interval finite for a class that is never predicted.
-    called = np.clip(total * matrix.sum(axis=0) / matrix.sum(), 0.5, total - 0.5)
-    pairs = own * rest / total
-    by_class = {
-        # An AUC of one half has the variance of a proportion on three times this size.
-        ("roc_auc",): 3 * pairs,
-        ("g_mean",): 4 * pairs,
-        ("sensitivity", "fnr", "f1", "average_precision"): own,
-        ("specificity", "fpr"): rest,
-        ("precision", "fdr"): called,
-        ("npv",): total - called,
-    }
-    averaged = slice(None) if len(own) > 2 else slice(1, 2)
-    sizes = {names: _of_mean(each[averaged]) for names, each in by_class.items()}
-    sizes["balanced_accuracy", "mcc"] = _of_mean(own)
-    sizes["accuracy", "log_loss", "brier"] = float(total)
-    return {name: size for names, size in sizes.items() for name in names}
-
-
-def _of_mean(sizes: np.ndarray) -> float:
-    return float(len(sizes) ** 2 / (1 / sizes).sum())
-
-
-def _estimates(
-    outer: Predictions, factor: float, studies: Sequence[StudySummary]
-) -> dict[str, Estimate]:
-    values, matrix = measure_predictions(outer)
-    moves, patients, split = influences(outer), _patients_behind(outer, matrix), outer.split
-    visit = np.unique(outer.group * (split.max() + 1) + split, return_inverse=True)[1]
-    found = {}
-    for name, value in values.items():
-        variance = factor * _sum_of_squares(moves[name], outer.group)
-        floor, ceiling = bounds(name, len(matrix))
-        low, high = _ends(value, variance, patients[name], floor, ceiling)
-        if name == "average_precision":
-            unflattered = _without_own_credit(value, outer, split)
-            low = min(low, _ends(unflattered, variance, patients[name], floor, ceiling)[0])
-        elif name not in NO_THRESHOLD:
-            centre = value + _final_shift(name, studies)
-            reach = Z * math.sqrt(UNFORESEEN * _wander(moves[name], split, visit))
-            low = min(low, centre - math.hypot(value - low, reach))
-            high = max(high, centre + math.hypot(high - value, reach))
-        found[name] = Estimate(value, min(max(low, floor), value), max(min(high, ceiling), value))
-    if studies and len(matrix) == 2:
-        # G-mean is concave, so a threshold that strays either way lowers it.
-        caught, cleared, g_mean = found["sensitivity"], found["specificity"], found["g_mean"]
-        lopsided = math.sqrt(min(caught.low * cleared.high, caught.high * cleared.low))
-        found["g_mean"] = g_mean._replace(low=min(g_mean.low, lopsided))
-    return found
+    return Headcount(actual, np.clip(total * matrix.sum(axis=0) / matrix.sum(), 0.5, total - 0.5))
 
 
 def _final_shift(metric: str, studies: Sequence[StudySummary]) -> float:
@@ -143,14 +119,6 @@ def _wander(moves: np.ndarray, split: np.ndarray, visit: np.ndarray) -> float:
     n_splits = split.max() + 1
     between = n_splits**2 * _sum_of_squares(moves, split) / max(n_splits - 1, 1)
     return max(between - n_splits * _sum_of_squares(moves, visit), 0.0)
-
-
-def _without_own_credit(average_precision: float, outer: Predictions, split: np.ndarray) -> float:
-    """Each event counts towards its own precision, which flatters a small test set."""
-    ranks = pd.DataFrame(-outer.probabilities).groupby(split).rank(method="max").to_numpy()
-    events = range(ranks.shape[1]) if ranks.shape[1] > 2 else [1]
-    own = float(np.mean([np.mean(1 / ranks[outer.label == event, event]) for event in events]))
-    return max(average_precision - own, 0) / (1 - own) if own < 1 else average_precision
 
 
 def _sum_of_squares(moves: np.ndarray, unit: np.ndarray) -> float:

@@ -7,6 +7,7 @@ import threading
 import time
 import uuid
 import warnings
+from contextlib import ExitStack
 from typing import Any
 
 from distributed import Client, Future, get_worker
@@ -25,15 +26,16 @@ _thread = threading.local()
 
 class DaskPool:
     def __init__(self, address: str) -> None:
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
-        warnings.filterwarnings(
-            "ignore", "Sending large graph"
-        )  # the table is meant to go that way
+        log, self._undo = logging.getLogger("distributed"), ExitStack()
+        self._undo.callback(log.setLevel, log.level)
+        log.setLevel(logging.CRITICAL)
+        self._undo.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("ignore", "Sending large graph")  # The table must go that way.
         try:
             self._client = Client(address, timeout=10, set_as_default=False)
-        except (OSError, ValueError):
-            shown = Location(address, None)
-            raise NestlingError(f"No Dask scheduler answers at {shown}.") from None
+        except Exception as error:  # Dask has several errors for TLS alone.
+            self._undo.close()
+            raise NestlingError(_cannot_connect(address, error)) from None
         self._topic = f"nestling-{uuid.uuid4().hex}"
         self._datasets: dict[str, Future] = {}
         self._running: dict[str, tuple[Future, Listener]] = {}
@@ -64,6 +66,7 @@ class DaskPool:
 
     def close(self) -> None:
         self._client.close(timeout=1)
+        self._undo.close()
 
     def _hear(self, event: tuple[float, dict]) -> None:
         message = event[1]
@@ -80,6 +83,18 @@ class DaskPool:
             listener.done(
                 ConnectionError(f"the Dask cluster lost a study ({type(error).__name__})")
             )
+
+
+def _cannot_connect(address: str, error: Exception) -> str:
+    shown = Location(address, None)
+    if not address.startswith("tls://"):
+        return f"No Dask scheduler answers at {shown}."
+    names = ("CA_FILE", "CLIENT__CERT", "CLIENT__KEY")
+    variables = ", ".join(f"DASK_DISTRIBUTED__COMM__TLS__{name}" for name in names)
+    return (
+        f"Cannot reach a Dask scheduler over TLS at {shown} ({type(error).__name__}). Check that "
+        f"it runs, and that these name your certificate files: {variables}."
+    )
 
 
 def _run(work: Work, dataset: Dataset, topic: str, key: str) -> Any:

@@ -1,13 +1,17 @@
 """Carry jobs' records to the store. MLflow loads on first use, while the workers are busy."""
 
+import gzip
+import io
 import tempfile
+from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nestling.nested.plan import why_optimistic
-from nestling.results import JobResult
+from nestling.results import JobResult, Trial
 from nestling.sweep.job import Job, Request
+from nestling.sweep.journal import parse
 from nestling.tracking import runs
 from nestling.tracking.location import Location
 
@@ -30,7 +34,7 @@ class Delivery:
 
     def earlier_result(self, request: Request, whole: bool) -> JobResult | None:
         """The stored result, if this job has finished before. An unfinished run is resumed."""
-        if not self.location.may_hold(request.key):
+        if not self.location.may_hold(runs.KEY, request.key):
             return None
         from nestling.tracking.earlier import find_earlier
 
@@ -38,7 +42,25 @@ class Delivery:
             earlier = find_earlier(self._store, request.key, request.settings.execution, whole)
         if earlier.unfinished:
             self._resumed[request] = earlier.unfinished
+        if result := earlier.result:
+            # Stored settings have only the hash of a user's code.
+            method = request.settings.method
+            result.method = method.model_copy(update={"dataset": result.method.dataset})
         return earlier.result
+
+    def earlier_scores(self, request: Request) -> dict[str, list[Trial]]:
+        """Each study's trials in the finished jobs that differ from this one only in length."""
+        found: dict[str, list[Trial]] = defaultdict(list)
+        key = request.scores_key
+        if request.settings.execution.force or not self.location.may_hold(runs.SCORES_KEY, key):
+            return found
+        from nestling.tracking.earlier import earlier_journals
+
+        with self._store.errors():
+            for content in earlier_journals(self._store, key):
+                for name, trials in parse(gzip.GzipFile(fileobj=io.BytesIO(content)))[0].items():
+                    found[name] += trials
+        return found
 
     def send(self, job: Job) -> None:
         """Write one batch of trials, and end the studies whose trials are all written."""
@@ -61,9 +83,12 @@ class Delivery:
 
         with self._store.errors(), tempfile.TemporaryDirectory() as scratch:
             job_files.save(result, Path(scratch))
+            assert job.journal
+            Path(scratch, job_files.JOURNAL).write_bytes(job.journal.compressed())
             save_job_pictures(result, Path(scratch))
             self._log(job).finish(result, Path(scratch))
         result.run_id = self._logs.pop(job.request).run_id
+        result.store = self.location.uri
 
     def fail(self, job: Job) -> None:
         with self._store.errors():
@@ -89,6 +114,7 @@ class Delivery:
                 runs.TASK: dataset.task,
                 runs.DATA_HASH: dataset.digest,
                 runs.SPLITS_HASH: job.plan.digest,
+                runs.SCORES_KEY: request.scores_key,
                 runs.JOURNAL: self.location.journal_id,
             }
             if reason := why_optimistic(method, dataset):

@@ -2,6 +2,7 @@
 
 import threading
 import time
+import traceback
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, replace
@@ -28,6 +29,8 @@ class Outcome:
     result: JobResult | None = None
     error: str | None = None
     was_stored: bool = False
+    tracebacks: tuple[str, ...] = ()
+    """Of the first failures."""
 
     def brief(self) -> "Outcome":
         """Without the bulky parts, for a caller that keeps every outcome of a long sweep."""
@@ -47,8 +50,13 @@ class Progress(NamedTuple):
 
 
 class Sweep:
-    def __init__(self, requests: list[Request], whole: bool = False) -> None:
+    def __init__(
+        self, requests: list[Request], whole: bool = False, may_fork: bool = False
+    ) -> None:
         """With `whole`, a result read from the store has its model and trials too."""
+        # Importing a user's file may have started anything.
+        own = (each.code for request in requests for each in request.settings.method.components())
+        self._may_fork = may_fork and not any(own)
         self._waiting, self._whole = deque(requests), whole
         self._execution = requests[0].settings.execution
         self._active: list[Job] = []
@@ -85,7 +93,7 @@ class Sweep:
     def _open_pool(self) -> Any:
         address = self._execution.compute.address
         if address is None:
-            return LocalPool(self._execution.n_jobs or cpu_count())
+            return LocalPool(self._execution.n_jobs or cpu_count(), self._may_fork)
         try:
             from nestling.sweep.cluster import DaskPool
         except ImportError:
@@ -95,8 +103,8 @@ class Sweep:
     def _admit(self) -> Iterator[Outcome]:
         """Few jobs are open at once, so memory stays flat and a slow store slows the workers."""
         for _ in range(len(self._waiting)):
-            n_tasks = sum(job.n_tasks for job in self._active)
-            if len(self._active) >= 3 and n_tasks >= 4 * self._pool.size:
+            n_pieces = sum(job.n_pieces for job in self._active)
+            if len(self._active) >= 3 and n_pieces >= 4 * self._pool.size:
                 return
             request, journal = self._waiting.popleft(), None
             if self._delivery:
@@ -114,7 +122,8 @@ class Sweep:
             self._last_start = max(time.time(), self._last_start + 0.002)
             job = Job(request, plan, journal, self._changed, self._last_start)
             self._active.append(job)
-            for work, listener in job.tasks():
+            scored = self._delivery.earlier_scores(request) if self._delivery else {}
+            for work, listener in job.work(scored):
                 self._pool.submit(work, request.dataset, listener)
 
     def _advance(self, job: Job) -> Iterator[Outcome]:
@@ -140,7 +149,7 @@ class Sweep:
         self._done += job.request.n_trials
         self._computed += job.n_done - job.n_resumed
         error = None if result else f"{job.error} {KEPT if is_kept else ''}".strip()
-        yield Outcome(job.request, result, error)
+        yield Outcome(job.request, result, error, tracebacks=tuple(job.tracebacks.values()))
 
     def _sum_up(self, job: Job) -> JobResult | None:
         """The delivered result. An error here is the job's own, and the sweep goes on."""
@@ -151,6 +160,7 @@ class Sweep:
         except (StoreError, OSError):
             raise
         except Exception as error:
+            job.tracebacks[None] = traceback.format_exc()
             job.error = NestlingError(f"Its result could not be summed up: {error!r}.")
             return None
         return result

@@ -4,19 +4,21 @@ import hashlib
 import threading
 from collections import defaultdict, deque
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from nestling.data.dataset import Dataset
 from nestling.errors import NestlingError
 from nestling.nested.plan import Plan
 from nestling.nested.study import StudyResult
-from nestling.nested.summary import summarise, versions
+from nestling.nested.summary import further_versions, summarise, versions
 from nestling.results import JobResult, Trial
 from nestling.settings import Settings
 from nestling.sweep.journal import Journal
 from nestling.sweep.local import Listener
 from nestling.sweep.work import PermutationWork, StudyWork, Work
+
+MOST_TRACEBACKS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,15 +31,24 @@ class Request:
     n_trials: int
     """The most that it will run, permutations included."""
 
-    @property
+    @cached_property
     def key(self) -> str:
         """The same for the same work, whatever its file, experiment and number of workers."""
-        dataset, packages = self.dataset, versions()
+        return self._hash(set())
+
+    @cached_property
+    def scores_key(self) -> str:
+        """The same for jobs that differ only in length, in which a point has the same score."""
+        return self._hash({"n_trials", "patience", "permutations", "label"})
+
+    def _hash(self, without: set[str]) -> str:
+        method, dataset = self.settings.method, self.dataset
         parts = (
-            self.settings.method.model_dump_json(exclude={"dataset"}),
+            method.model_dump_json(exclude={"dataset", *without}),
             (dataset.name, dataset.target, dataset.model_digest, dataset.splits_patients),
-            self.settings.method.dataset.decimal,
-            [packages[name] for name in ("nestling", "scikit-learn", "optuna")],
+            method.dataset.decimal,
+            [versions(method)[name] for name in ("nestling", "scikit-learn", "optuna")],
+            further_versions(method),
         )
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
@@ -58,6 +69,8 @@ class Job:
         self.error: Exception | None = None
         self._changed, self._lock = changed, threading.Lock()
         self._trials, self._null = journal.read() if journal else (defaultdict(list), {})
+        self.tracebacks: dict[str | None, str] = {}
+        """The first for each of the first few errors."""
         self._studies: dict[str, StudyResult] = {}
         self.unsent = deque((name, t) for name, each in self._trials.items() for t in each)
         self.unended: deque[StudyResult] = deque()
@@ -66,17 +79,20 @@ class Job:
         self.n_resumed = self.n_done = len(self.unsent) + len(self._null) * per_permutation
 
     @property
-    def n_tasks(self) -> int:
+    def n_pieces(self) -> int:
         return len(self.plan.studies) + self.request.settings.method.permutations
 
     @property
     def is_computed(self) -> bool:
-        return self.error is not None or len(self._studies) + len(self._null) == self.n_tasks
+        return self.error is not None or len(self._studies) + len(self._null) == self.n_pieces
 
-    def tasks(self) -> list[tuple[Work, Listener]]:
+    def work(self, scored: dict[str, list[Trial]]) -> list[tuple[Work, Listener]]:
+        """`scored` holds each study's trials from earlier jobs, which need no scoring again."""
         method, blocks = self.request.settings.method, self.plan.blocks
         studies: dict[str | int, Work] = {
-            plan.name: StudyWork(method, blocks, plan, tuple(self._trials[plan.name]))
+            plan.name: StudyWork(
+                method, blocks, plan, (*scored.get(plan.name, ()), *self._trials[plan.name])
+            )
             for plan in self.plan.studies
         }
         for number in range(method.permutations):
@@ -102,6 +118,9 @@ class Job:
 
     def _add(self, name: str | int, trials: list[Trial]) -> None:
         with self._lock:
+            for trial in trials:
+                if trial.traceback and len(self.tracebacks) < MOST_TRACEBACKS:
+                    self.tracebacks.setdefault(trial.error, trial.traceback)
             if isinstance(name, int):
                 self.n_done += len(trials)
                 return
@@ -116,6 +135,8 @@ class Job:
 
     def _end(self, name: str | int, outcome: Any) -> None:
         if isinstance(outcome, Exception):
+            if notes := getattr(outcome, "__notes__", None):
+                self.tracebacks = self.tracebacks or {str(outcome): notes[0]}
             is_known = isinstance(outcome, NestlingError | OSError)
             self.error = self.error or (outcome if is_known else NestlingError(repr(outcome)))
         elif isinstance(name, int):

@@ -9,11 +9,15 @@ from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError
 from nestling.naming import job_names
 from nestling.nested.plan import make_plan
+from nestling.nested.search import is_grid
 from nestling.nested.search_space import SearchSpace
-from nestling.settings import Settings
+from nestling.pipeline.mixes import refusals
+from nestling.settings import Method, Settings
+from nestling.stats.metrics import tuned_metric
+from nestling.stats.metrics.own import try_out
 from nestling.sweep.job import Request
+from nestling.tasks import TASKS
 
-MAX_WRAPPER_FEATURES = 2000
 MAX_GRID = 100_000
 
 
@@ -25,25 +29,34 @@ def prepare(jobs: list[Settings], read: Callable[[DatasetSpec], Dataset] = load)
         if spec not in datasets:
             datasets[spec] = read(method.dataset)
         dataset = datasets[spec]
-        n_classes, n_features = len(dataset.classes), len(dataset.features)
-        if n_classes > 2 and method.threshold.value is not None:
-            raise NestlingError(
-                f"threshold.rule={method.threshold.rule} needs two classes, and {dataset.name} has "
-                f"{n_classes}. Name the event with dataset.positive."
-            )
-        if method.select.method == "wrapper" and n_features > MAX_WRAPPER_FEATURES:
-            raise NestlingError(
-                f"select=wrapper takes up to {MAX_WRAPPER_FEATURES:,} features, and {dataset.name} "
-                f"has {n_features:,}. Use select=kbest."
-            )
-        space = SearchSpace(method, n_features)
-        is_grid = (method.sampler.target or "").endswith(".GridSampler")
-        if is_grid and math.prod(map(len, space.grid(1).values())) > MAX_GRID:
-            raise NestlingError(
-                f"The choices make a grid of over {MAX_GRID:,} points. Use another sampler."
-            )
+        space = _checked_space(method, dataset)
         n_outer = len(make_plan(method, dataset).studies) - 1
         each = method.n_trials if space.distributions else 1
         request = Request(name, settings, dataset, each * (n_outer * (1 + method.permutations) + 1))
         requests.setdefault(request.key, request)
     return list(requests.values())
+
+
+def _checked_space(method: Method, dataset: Dataset) -> SearchSpace:
+    """The job's space, once its settings have been found to suit each other and the table."""
+    check_mix(method, dataset)
+    if method.permutations and dataset.weights is not None:
+        raise NestlingError(
+            "Sample weights may depend on the outcome, so shuffling it is no fair test. Set "
+            "permutations=0."
+        )
+    space = SearchSpace(method, len(dataset.features))
+    if is_grid(method) and math.prod(map(len, space.grid(1).values())) > MAX_GRID:
+        raise NestlingError(
+            f"The choices make a grid of over {MAX_GRID:,} points. Use another sampler."
+        )
+    return space
+
+
+def check_mix(method: Method, dataset: Dataset) -> None:
+    for refusal in filter(
+        None, [TASKS[method.task].refusal(method, dataset), *refusals(method, dataset)]
+    ):
+        raise NestlingError(refusal)
+    if method.own_metric:
+        try_out(tuned_metric(method), dataset.y, dataset.weights)

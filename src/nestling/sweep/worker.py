@@ -1,41 +1,38 @@
-"""A process that runs tasks and can be killed, and the supervision that kills and restarts it."""
+"""A process that does work and can be killed, and the supervision that kills and restarts it."""
 
-import gc
 import multiprocessing
 import os
-import signal
-import threading
-import time
-import warnings
+import pickle
+import sys
 from collections.abc import Callable
 from dataclasses import replace
-from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
-import numba.core.event
 import psutil
-import sklearn
 from joblib.externals.loky.backend import get_context
-from threadpoolctl import threadpool_limits
 
 from nestling.data.dataset import Dataset
 from nestling.errors import NestlingError, WorkerDiedError
 from nestling.results import Trial
+from nestling.sweep.serving import serve
 from nestling.sweep.work import StudyWork, Work
 
 ATTEMPTS = 3
-FLUSH_SECONDS = 0.25
 Emit = Callable[[list[Trial]], None]
 
 
 class Worker:
     def __init__(self, memory: int, fork: bool = False) -> None:
-        """A fork starts at once, with everything imported. It is safe only before threads start."""
+        """A fork starts at once, with everything imported. It is safe only before threads start.
+
+        Loky's other way, unlike the standard library's, does not run the user's script again.
+        """
         self._memory, self._closed = memory, False
         self._start(multiprocessing.get_context("fork") if fork else get_context("loky"))
 
     def run(self, work: Work, dataset: Dataset, emit: Emit) -> Any:
-        """The task's result. Finished trials go to `emit` on the way, some of them twice."""
+        """The work's result. Finished trials go to `emit` on the way, some of them twice."""
         finished: list[Trial] = []
 
         def keep(trials: list[Trial]) -> None:
@@ -64,9 +61,26 @@ class Worker:
         self._closed = True
         self._kill()
 
+    def rest(self) -> bool:
+        """Have it forget its tables, and wait for another sweep. False if it has ended."""
+        self._datasets.clear()
+        return self._tell("rest", None)
+
+    def wake(self, memory: int) -> bool:
+        """Bring it up to date with this process, as if it had just started. False if it ended."""
+        self._memory = memory
+        return self._tell("wake", (memory, Path.cwd(), sys.path, dict(os.environ)))
+
+    def _tell(self, kind: str, value: Any) -> bool:
+        try:
+            self._pipe.send((kind, value))
+        except OSError:
+            return False
+        return self._process.is_alive()
+
     def _attempt(self, work: Work, dataset: Dataset, emit: Emit) -> Any:
         is_new = dataset.model_digest not in self._datasets
-        self._pipe.send((work, dataset.model_digest, dataset if is_new else None))
+        self._pipe.send(("work", (work, dataset.model_digest, dataset if is_new else None)))
         self._datasets.add(dataset.model_digest)
         limit, running = work.method.trial_timeout, None
         while True:
@@ -78,14 +92,16 @@ class Worker:
                 if trials:
                     emit(trials)
             elif kind == "result":
-                return value
+                return pickle.loads(value)
             else:
-                raise NestlingError(value)
+                error = NestlingError(value[0])
+                error.add_note(value[1])
+                raise error
 
     def _start(self, context: Any) -> None:
         self._pipe, theirs = context.Pipe()
         self._datasets: set[str] = set()
-        self._process = context.Process(target=_serve, args=(theirs, self._memory, os.getpid()))
+        self._process = context.Process(target=serve, args=(theirs, self._memory, os.getpid()))
         # As a daemon it ends with its parent, and joblib starts no further processes in it.
         self._process.daemon = True
         self._process.start()
@@ -105,68 +121,3 @@ class Worker:
 class _TimedOutError(Exception):
     def __init__(self, trial: Trial) -> None:
         self.trial = trial
-
-
-class _Reporter(numba.core.event.Listener):
-    """Sends finished trials in batches. Under a time limit, it also says which trial is running."""
-
-    def __init__(self, pipe: Connection, timed: bool) -> None:
-        self._pipe, self._timed = pipe, timed
-        self._finished: list[Trial] = []
-        self._running: Trial | None = None
-        self._sent, self._compiling = time.monotonic(), 0
-
-    def __call__(self, trial: Trial) -> None:
-        self._running = None if trial.end or not self._timed else trial
-        if trial.end:
-            self._finished.append(trial)
-        if self._timed or time.monotonic() - self._sent > FLUSH_SECONDS:
-            self.send()
-
-    def send(self) -> None:
-        self._pipe.send(("trials", (self._finished, None if self._compiling else self._running)))
-        self._finished, self._sent = [], time.monotonic()
-
-    # Compiling a kernel is not the trial's fault, so its clock stops meanwhile.
-    def on_start(self, event: Any) -> None:
-        self._compiling += 1
-        if self._running:
-            self.send()
-
-    def on_end(self, event: Any) -> None:
-        self._compiling -= 1
-        if self._running:
-            self.send()
-
-
-def _serve(pipe: Connection, memory: int, driver: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the driver's to handle
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_end_with, args=(driver,), daemon=True).start()
-    warnings.simplefilter("ignore")
-    threadpool_limits(1)
-    sklearn.set_config(transform_output="default")
-    gc.freeze()
-    datasets: dict[str, Dataset] = {}
-    while True:
-        try:
-            work, digest, dataset = pipe.recv()
-        except EOFError:
-            return
-        dataset = datasets.setdefault(digest, dataset)
-        report = _Reporter(pipe, work.method.trial_timeout is not None)
-        try:
-            with numba.core.event.install_listener("numba:compiler_lock", report):
-                answer = ("result", work.run(dataset, memory, report))
-        except Exception as error:
-            kind = "" if isinstance(error, NestlingError) else f"{type(error).__name__}: "
-            answer = ("error", f"{kind}{error}")
-        report.send()
-        pipe.send(answer)
-
-
-def _end_with(driver: int) -> None:
-    """A driver that is killed outright cannot stop its workers, so they watch it."""
-    while os.getppid() == driver:
-        time.sleep(0.1)
-    os._exit(1)

@@ -22,22 +22,32 @@ def standardisation(train: np.ndarray | None, n_columns: int) -> tuple[np.ndarra
 
 
 def learn_rule(
-    standardised: np.ndarray, y: np.ndarray, repeats: int, threshold: Threshold, own_cutoff: float
+    standardised: np.ndarray,
+    y: np.ndarray,
+    repeats: int,
+    threshold: Threshold,
+    own_cutoff: float,
+    weights: np.ndarray | None = None,
 ) -> tuple[Rule, np.ndarray]:
     """The rule, and the probabilities it gives. Repeats are stacked, and are not more patients."""
-    counts = np.bincount(y) / repeats
+    if weights is not None:
+        # Platt's targets add about a row to each class. A heavy row would swamp a light class.
+        weights = weights / (np.bincount(y, weights) / np.bincount(y)).min()
+    counts = np.bincount(y, weights) / repeats
     width = standardised.shape[1]
-    fitted = _fit_scaling(standardised, y, counts)
+    fitted = _fit_scaling(standardised, y, counts, np.ones(len(y)) if weights is None else weights)
     rule = Rule(fitted[:width], fitted[width:], counts / counts.sum())
     probabilities = rule.probabilities(standardised)
     if threshold.rule == "model":
         rule.own_cutoff = own_cutoff
     elif width == 1:
-        rule.threshold = choose_threshold(probabilities[:, 1], y, threshold)
+        rule.threshold = choose_threshold(probabilities[:, 1], y, threshold, weights)
     return rule, probabilities
 
 
-def choose_threshold(event: np.ndarray, y: np.ndarray, threshold: Threshold) -> float:
+def choose_threshold(
+    event: np.ndarray, y: np.ndarray, threshold: Threshold, weights: np.ndarray | None = None
+) -> float:
     """The best cut under the rule, halfway between two neighbouring probabilities."""
     wanted = threshold.value or 0.0
     if threshold.rule == "fixed":
@@ -46,8 +56,11 @@ def choose_threshold(event: np.ndarray, y: np.ndarray, threshold: Threshold) -> 
     ranked = event[order]
     # Cut i calls the first `called[i]` rows positive. Tied rows cannot be parted.
     called = np.concatenate(([0], np.flatnonzero(ranked[1:] != ranked[:-1]) + 1, [len(y)]))
-    tp = np.concatenate(([0], y[order].cumsum()))[called]
-    fp = called - tp
+    if weights is None:
+        tp = np.concatenate(([0], y[order].cumsum()))[called]
+        fp = called - tp
+    else:
+        tp, fp = (np.append(0, (weights * side)[order].cumsum())[called] for side in (y, 1 - y))
     if threshold.rule == "sensitivity":
         cut = np.argmax(tp >= wanted * tp[-1] - 1e-9)
     elif threshold.rule == "specificity":
@@ -81,7 +94,9 @@ def _moments(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @compiled(allocates=True)
-def _fit_scaling(z: np.ndarray, y: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def _fit_scaling(
+    z: np.ndarray, y: np.ndarray, counts: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
     """Slopes then biases, by projected Newton steps on the cross-entropy.
 
     This is Platt (1999) scaling for two classes, and a softmax with a slope and a bias a class for
@@ -94,7 +109,7 @@ def _fit_scaling(z: np.ndarray, y: np.ndarray, counts: np.ndarray) -> np.ndarray
     gradient, hessian = np.zeros(2 * width), np.zeros((2 * width, 2 * width))
     accepted, best, length = point.copy(), math.inf, 1.0
     for _ in range(100):
-        loss = _cross_entropy(z, y, counts, point, gradient, hessian)
+        loss = _cross_entropy(z, y, counts, weights, point, gradient, hessian)
         if loss < best:
             best, length = loss, 1.0
             for i in range(2 * width):
@@ -120,6 +135,7 @@ def _cross_entropy(
     z: np.ndarray,
     y: np.ndarray,
     counts: np.ndarray,
+    weights: np.ndarray,
     point: np.ndarray,
     gradient: np.ndarray,
     hessian: np.ndarray,
@@ -134,30 +150,33 @@ def _cross_entropy(
     p = np.zeros(width)
     loss, product = 0.0, 1.0
     for row in range(n):
-        top = 0.0 if skipped else -math.inf
+        top, mass = 0.0 if skipped else -math.inf, weights[row]
         for a in range(width):
             p[a] = point[a] * z[row, a] + point[width + a]
             top = max(top, p[a])
         total = (math.exp(-top) if top > 0 else 1.0) if skipped else 0.0
         soft, own = 1 / (counts[y[row]] + len(counts)), y[row] - skipped
         for a in range(width):
-            target = soft * (counts[y[row]] + 1) if a == own else soft
+            target = mass * (soft * (counts[y[row]] + 1) if a == own else soft)
             loss -= target * p[a]
             gradient[a] -= target * z[row, a]
             gradient[width + a] -= target
             p[a] = math.exp(p[a] - top) if p[a] < top else 1.0
             total += p[a]
-        # One logarithm serves many rows.
-        loss, product = loss + top, product * total
+        if mass == 1:  # One logarithm serves many rows.
+            loss, product = loss + top, product * total
+        else:
+            loss += mass * (top + math.log(total))
         if product > 1e200:
             loss, product = loss + math.log(product), 1.0
         for a in range(width):
             p[a] /= total
         for a in range(width):
-            gradient[a] += p[a] * z[row, a]
-            gradient[width + a] += p[a]
+            share = mass * p[a]
+            gradient[a] += share * z[row, a]
+            gradient[width + a] += share
             for b in range(width):
-                weight = p[a] * ((a == b) - p[b])
+                weight = share * ((a == b) - p[b])
                 hessian[a, b] += weight * z[row, a] * z[row, b]
                 hessian[a, width + b] += weight * z[row, a]
                 hessian[width + a, b] += weight * z[row, b]

@@ -1,5 +1,6 @@
 """What a store already holds of a job that is about to run."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from mlflow.entities import Run
@@ -56,3 +57,13 @@ def _has_its_trials(store: Store, run: Run, experiment: str) -> bool:
 def _lies_in(store: Store, run: Run, experiment: str) -> bool:
     ids = [each.experiment_id for each in store.experiments() if each.name == experiment]
     return run.info.experiment_id in ids
+
+
+def earlier_journals(store: Store, scores_key: str) -> Iterator[bytes]:
+    """Those of the finished jobs with this key, compressed. A lost one only costs time."""
+    for run in store.search(store.experiments(), {runs.SCORES_KEY: scores_key}):
+        if run.info.status != "FINISHED":
+            continue
+        with finished.folder(store, run, [job_files.JOURNAL]) as (folder, _):
+            if (file := folder / job_files.JOURNAL).exists():
+                yield file.read_bytes()

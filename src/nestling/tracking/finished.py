@@ -1,7 +1,7 @@
 """Read finished jobs back from the store: each once, wherever it lies."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -60,15 +60,6 @@ def task_of(result: JobResult) -> str:
     return f"{data.target}:{data.classes[1]}" if len(data.classes) == 2 else data.target
 
 
-def work_of(result: JobResult) -> tuple:
-    """The same for runs of one job, whichever machine or release ran it.
-
-    A permutation test changes neither the model nor its estimate, so it makes no further job.
-    """
-    data, method = result.data, result.method.model_dump_json(exclude={"dataset", "permutations"})
-    return data.name, data.target, data.digest, result.splits_digest, result.optimistic, method
-
-
 def also_in(experiment_id: str) -> str:
     """The tag of a job that a command asked of this experiment, and found in another."""
     return f"nestling.also_in.{experiment_id}"
@@ -76,22 +67,24 @@ def also_in(experiment_id: str) -> str:
 
 def load_result(store: Store, run: Run, trials: bool = False, model: bool = False) -> JobResult:
     """Raises DamagedError if a file is missing or cut short."""
-    with folder(store, run, whole=trials or model) as (path, is_whole):
+    with folder(store, run, None if trials or model else job_files.SCORES) as (path, is_whole):
         result = job_files.load(path, run.info.run_id, trials, model)
         if is_whole:
             job_files.check_unread(path)
-    result.started = run.info.start_time
+    result.started, result.store = run.info.start_time, store.location.uri
     return result
 
 
 @contextmanager
-def folder(store: Store, run: Run, whole: bool) -> Iterator[tuple[Path, bool]]:
-    """The run's files on this machine, and whether that is all of them or only the scores."""
+def folder(
+    store: Store, run: Run, names: Sequence[str] | None = None
+) -> Iterator[tuple[Path, bool]]:
+    """The run's files on this machine, and whether that is all of them or only those named."""
     if path := store.local_path(run.info.artifact_uri):
         yield path, True
         return
     with tempfile.TemporaryDirectory() as scratch:
-        for name in [""] if whole else job_files.SCORES:
+        for name in names or [""]:
             try:
                 store.client.download_artifacts(run.info.run_id, name, scratch)
             except (MlflowException, OSError):
@@ -101,7 +94,7 @@ def folder(store: Store, run: Run, whole: bool) -> Iterator[tuple[Path, bool]]:
                     *(each.path for each in store.client.list_artifacts(run.info.run_id)),
                 ]:
                     raise
-        yield Path(scratch), whole
+        yield Path(scratch), names is None
 
 
 def _in_experiment(store: Store, found: list[Run], name: str) -> list[Run]:
@@ -131,10 +124,10 @@ def _each_once(store: Store, found: list[Run], trials: bool) -> Jobs:
             )
             continue
         sound_keys.add(key)
-        newer = results.setdefault(work_of(result), result)
+        newer = results.setdefault(result.work, result)
         if result.method.permutations > newer.method.permutations:
             result.started = newer.started  # a tie goes to the job that ran last
-            results[work_of(result)] = result
+            results[result.work] = result
     return Jobs(list(results.values()), [v for k, v in damaged.items() if k not in sound_keys])
 
 

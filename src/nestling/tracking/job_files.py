@@ -17,10 +17,13 @@ from nestling.predictor import saved
 from nestling.predictor.model import Predictor
 from nestling.results import FORMAT, YARDSTICKS, JobResult, Predictions
 from nestling.settings import MASK
+from nestling.tracking import format1
 from nestling.tracking.model_folder import MODEL, MODEL_FILE, save_model
 
 SCORES = ("result.json", "predictions.csv", *(f"predictions_{name}.csv" for name in YARDSTICKS))
 """The files that a comparison needs."""
+JOURNAL = "journal.jsonl.gz"
+"""Every trial in full, so that a longer search need not score its points again."""
 
 
 class DamagedError(NestlingError):
@@ -50,21 +53,26 @@ def load(folder: Path, run_id: str, trials: bool = False, model: bool = False) -
     if is_newer:
         raise NestlingError(f"A newer Nestling wrote the job {run_id}. Upgrade.")
     with _reading("result.json"):
-        classes = fields["data"]["classes"]
-        n_tested = round(np.sum(fields["matrix"]) * fields["method"]["cv"]["repeats"])
+        classes, is_format_1 = fields["data"]["classes"], "steps" not in fields["method"]
     tables = []
     for name in SCORES[1:]:
         with _reading(name):
             tables.append(_read_predictions(_whole_lines(folder / name), classes))
-            if len(tables[-1].row) != n_tested:
-                raise EOFError
+    with _reading("result.json"):
+        fields = format1.upgrade(fields, tables[0]) if is_format_1 else fields
+        n_predictions = fields["n_predictions"]
+    for name, table in zip(SCORES[1:], tables, strict=True):
+        if len(table.row) != n_predictions:
+            raise DamagedError(f"{name} is cut short or unreadable")
     fields |= {
         "predictions": tables[0],
         "yardsticks": dict(zip(YARDSTICKS, tables[1:], strict=True)),
     }
     if trials:
         with _reading("trials.csv"):
-            fields["trials"] = pd.read_csv(_whole_lines(folder / "trials.csv"), dtype={MASK: str})
+            fields["trials"] = pd.read_csv(
+                _whole_lines(folder / "trials.csv"), dtype={MASK: str}, float_precision="round_trip"
+            )
     if model:
         check_unread(folder)
         fields["model"] = _load_model(folder / MODEL / "data" / MODEL_FILE)
@@ -122,4 +130,6 @@ def _read_predictions(file: Path, classes: list[str]) -> Predictions:
     }
     coded = table.assign(**{name: table[name].map(codes) for name in text})
     whole_numbers = {name: np.array(coded[name], np.int64) for name in table.columns[:6]}
-    return Predictions(**whole_numbers, probabilities=np.array(table.iloc[:, 6:], float, order="C"))
+    weight = table.pop("weight").to_numpy(float, copy=True) if "weight" in table else None
+    probabilities = np.array(table.iloc[:, 6:], float, order="C")
+    return Predictions(**whole_numbers, probabilities=probabilities, weight=weight)

@@ -1,7 +1,6 @@
 """Which store a URI means. Nothing here imports MLflow, so work can start before it has loaded."""
 
 import hashlib
-import os
 import platform
 import re
 import shlex
@@ -15,6 +14,7 @@ from urllib.parse import quote, unquote
 from platformdirs import user_state_path
 
 from nestling.errors import NestlingError
+from nestling.tracking import host
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,8 @@ class Location:
 
     @classmethod
     def parse(cls, uri: str | None) -> "Location":
-        """A URI, a .db file or a folder. None is MLFLOW_TRACKING_URI, else ./mlruns."""
-        uri = uri or os.environ.get("MLFLOW_TRACKING_URI") or "mlruns"
+        """A URI, a .db file or a folder. None is the store that MLflow was given, else ./mlruns."""
+        uri = uri or host.default_uri() or "mlruns"
         if uri.startswith("file:"):
             raise NestlingError(
                 "MLflow no longer opens file: stores. Set tracking.uri to a folder or a .db file."
@@ -96,16 +96,16 @@ class Location:
             text = text.replace(secret, "***").replace(unquote(secret), "***")
         return text
 
-    def may_hold(self, key: str) -> bool:
-        """False if the job is surely new. Only an embedded store can tell without MLflow."""
+    def may_hold(self, tag: str, value: str) -> bool:
+        """False if surely no run has the tag. Only an embedded store can tell without MLflow."""
         if not self.file:
             return True
         if not self.file.exists():
             return False
-        query = "SELECT 1 FROM tags WHERE key = 'nestling.key' AND value = ?"
+        query = "SELECT 1 FROM tags WHERE key = ? AND value = ?"
         try:
             with closing(sqlite3.connect(self.file, timeout=20)) as connection:
-                return connection.execute(query, [key]).fetchone() is not None
+                return connection.execute(query, [tag, value]).fetchone() is not None
         except sqlite3.Error:
             return True
 

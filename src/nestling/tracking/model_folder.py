@@ -12,13 +12,14 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
 
+from nestling.components.own_files import imported_by
 from nestling.predictor import saved
 from nestling.predictor.model import Predictor
 from nestling.results import FORMAT, JobResult
 
-MODEL, MODEL_FILE = "model", "predictor.pkl"
+MODEL, MODEL_FILE, OWN_CODE = "model", "predictor.pkl", "own_code"
 ALWAYS_NEEDED = {"sklearn": "scikit-learn"} | {
-    name: name for name in ("mlflow", "numpy", "scipy", "pandas", "pyarrow")
+    name: name for name in ("mlflow", "numpy", "scipy", "pandas", "pyarrow", "cloudpickle")
 }
 """What the model's own code needs: distributions, by the name that is imported."""
 _CLASS_TYPES = {bool: "boolean", int: "long", float: "double"}
@@ -30,10 +31,12 @@ def save_model(result: JobResult, folder: Path) -> None:
     facts = {"nestling_format": FORMAT, "columns": list(result.model.used)}
     if result.optimistic:
         facts["optimistic"] = result.optimistic
+    own_code = {path: text for files in result.model.sources for path, text in files.items()}
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
         # An example would be a patient's row.
         warnings.filterwarnings("ignore", ".*An input example was not provided")
         imported = saved.save(result.model, Path(scratch, MODEL_FILE))
+        imported.update(*map(imported_by, own_code.values()))
         package = saved.copy_code(Path(scratch))
         mlflow.pyfunc.save_model(
             str(folder),
@@ -46,6 +49,10 @@ def save_model(result: JobResult, folder: Path) -> None:
             # Else MLflow copies the working folder's uv project, and serves the model from that.
             uv_project_path=scratch,
         )
+    # These are for people to read. The model runs the copy that is inside its own file.
+    for path, text in own_code.items():
+        (folder / OWN_CODE / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / OWN_CODE / path).write_text(text, encoding="utf-8")
 
 
 def _signature(model: Predictor) -> ModelSignature:

@@ -17,6 +17,7 @@ from nestling.errors import NestlingError
 from nestling.predictor.model import Predictor
 from nestling.results import Estimate, JobResult
 from nestling.settings import Threshold
+from nestling.stats.metrics import HEADLINE
 from nestling.tracking import finished, runs
 from nestling.tracking.job_files import DamagedError
 from nestling.tracking.model_folder import MODEL
@@ -79,9 +80,7 @@ def register(store: Store, name: str, alias: str, choice: Choice, description: s
         tags["decision_rule"] = rule_in_words(result.method.threshold)
     if result.final.threshold is not None:
         tags["threshold"] = repr(result.final.threshold)
-    for key in dict.fromkeys(
-        [metric, "roc_auc", "balanced_accuracy", "sensitivity", "specificity"]
-    ):
+    for key in dict.fromkeys([metric, *HEADLINE]):
         tags |= _estimate_tags(key, result.estimates[key])
     if choice.corrected:
         tags |= _estimate_tags(f"corrected_{metric}", choice.corrected)
@@ -104,7 +103,7 @@ def _try_model(store: Store, run: Run) -> None:
     try:
         ours: Predictor = finished.load_result(store, run, model=True).model
         with (
-            finished.folder(store, run, whole=True) as (folder, _),
+            finished.folder(store, run) as (folder, _),
             tempfile.TemporaryDirectory() as scratch,
         ):
             # MLflow misreads a path that holds %, ? or #, so it gets a copy under a plain one.

@@ -13,13 +13,15 @@ import numpy as np
 
 from nestling.naming import flat_settings, plain_name
 from nestling.results import FORMAT, JobResult, StudySummary, Trial
-from nestling.settings import MASK, STEPS, Method, Params, direction
+from nestling.settings import MASK, Method, Params
+from nestling.stats.metrics import tuned_metric
 from nestling.tracking.views import View, job_list
 
 KIND, KEY, JOB, PARENT = "nestling.kind", "nestling.key", "nestling.job", "mlflow.parentRunId"
 DATASET, DATA_HASH, SPLITS_HASH = "nestling.dataset", "nestling.data_hash", "nestling.splits_hash"
 TASK, JOURNAL = "nestling.task", "nestling.journal"
 OPTIMISTIC, FORMAT_TAG, ERROR = "nestling.optimistic", "nestling.format", "nestling.error"
+SCORES_KEY = "nestling.scores_key"
 STUDY, NAMESAKES = "nestling.study", "nestling.namesakes"
 NOTE, USER = "mlflow.note.content", "mlflow.user"
 MAX_NAME, MAX_PARAM, MAX_TAG = 250, 6000, 8000
@@ -102,12 +104,8 @@ class Layout:
 
     def __init__(self, job_id: str, job: str, method: Method, classes: tuple[str, ...]) -> None:
         self._job_id, self._job, self._method, self._classes = job_id, job, method, classes
-        self._log_scaled = [
-            f"{step}.{name}"
-            for step in STEPS
-            for name, each in getattr(method.space, step).items()
-            if each.log
-        ]
+        self._log_scaled = [name for name, each in method.space.ranges().items() if each.log]
+        self._is_loss = tuned_metric(method).lower_is_better
 
     def new_study(self, name: str, start: float, description: str) -> Run:
         tags = self._tags("study", name, self._job_id) | {NOTE: description}
@@ -117,7 +115,7 @@ class Layout:
         metric = self._method.metric
         best_so_far: list[tuple[int, float]] = []
         generations = defaultdict(list)
-        better = max if direction(metric) > 0 else min
+        better = min if self._is_loss else max
         for trial in trials:
             if trial.value is not None:
                 best = better(trial.value, best_so_far[-1][1]) if best_so_far else trial.value
@@ -168,9 +166,7 @@ class Layout:
             (metric, f"inner_{metric}"), params, (job, (KIND, "study")), is_ascending=True
         )
         return listed, {
-            name: View(
-                scores, params, ((STUDY, name), job, (KIND, "trial")), order, direction(metric) < 0
-            )
+            name: View(scores, params, ((STUDY, name), job, (KIND, "trial")), order, self._is_loss)
             for name in studies
         }
 

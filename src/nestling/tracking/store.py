@@ -171,15 +171,27 @@ class Store:
             yield
 
 
+@contextmanager
+def open_store(uri: str | None) -> Iterator[Store]:
+    """An existing store. Its faults within the block become one line each."""
+    store = Store(Location.parse(uri))
+    with store.errors():
+        yield store
+
+
 def _engine(location: Location) -> sqlalchemy.Engine:
     is_postgres = location.uri.startswith("postgresql")
     patience = {"timeout": 60} if location.file else {"connect_timeout": 10} if is_postgres else {}
     try:
         return sqlalchemy.create_engine(location.uri, connect_args=patience, pool_pre_ping=True)
-    except ImportError:
-        if is_postgres:
+    except ImportError as error:
+        if is_postgres and error.name in (None, "psycopg"):
             raise missing_extra("A PostgreSQL store", "postgres") from None
-        raise
+        example = " For MySQL: pip install pymysql, and start the URI with mysql+pymysql://."
+        raise NestlingError(
+            f"The store at {location} needs the database driver {error.name}, which is not "
+            f"installed.{example if location.uri.startswith('mysql') else ''}"
+        ) from None
 
 
 def _readable(experiment: Experiment) -> Experiment:

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
+from nestling.stats.metrics import HEADLINE
+
 if TYPE_CHECKING:
     from mlflow.entities import Experiment
 
@@ -50,8 +52,7 @@ class View:
 
 def job_list(metric: str) -> dict[str, str]:
     """The tag that saves the view of an experiment's jobs, with the tuned metric first."""
-    usual = ("roc_auc", "balanced_accuracy", "sensitivity", "specificity")
-    metrics = dict.fromkeys([metric, f"{metric}_low", f"{metric}_high", *usual])
+    metrics = dict.fromkeys([metric, f"{metric}_low", f"{metric}_high", *HEADLINE])
     return {PREFIX + JOB_LIST: json.dumps(View(tuple(metrics), name_width=360).columns)}
 
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from nestling.errors import NestlingError
 from nestling.results import JobResult
 from nestling.stats.comparison import choose_metric, cohorts, compare, contests, ranked
-from nestling.tracking.finished import task_of, work_of
+from nestling.tracking.finished import task_of
 from nestling.tracking.registry import Choice, rule_in_words
 from nestling.tracking.versions import InUse
 from nestling.workflows.standings import SHORT_ID, describe_splits
@@ -62,7 +62,7 @@ def choose_named(job: JobResult, results: list[JobResult], metric: str | None) -
     """A leader that is named by its id was picked all the same, and gets the correction."""
     if job.optimistic:
         return Choice(job, choose_metric([job], metric), 1, None)
-    others = [each for each in results if work_of(each) != work_of(job)]
+    others = [each for each in results if each.work != job.work]
     choice = _choice(cohorts([job, *others])[0].honest, metric)
     return choice if choice.job is job else choice._replace(job=job, corrected=None)
 

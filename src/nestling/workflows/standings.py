@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from nestling.data import wording
 from nestling.data.wording import count
 from nestling.naming import job_names
+from nestling.nested.designs import design_of
 from nestling.results import Estimate, JobResult
-from nestling.settings import Method, direction
+from nestling.settings import Method
 from nestling.stats.comparison import LEVEL, Cohort, Comparison, Entry, choose_metric, compare
 
 SHORT_ID = 7
@@ -21,10 +23,7 @@ class Listing(NamedTuple):
 
 
 def describe_splits(method: Method) -> str:
-    cv = method.cv
-    if method.protocol.endswith("holdout"):
-        return f"{count(cv.repeats, 'holdout')} of {cv.test_size:.0%}, seed {method.seed}"
-    return f"{cv.outer} folds x {count(cv.repeats, 'repeat')}, seed {method.seed}"
+    return f"{design_of(method).in_brief()}, seed {method.seed}"
 
 
 class Standings:
@@ -47,7 +46,7 @@ class Standings:
             yield Listing(title, [*headings, "minus the leader", "p"], rows, _notes(found))
         if self._optimistic:
             rows = [
-                [_label(name, result), str(result.estimates[metric])]
+                [_label(name, result), str(result.estimates.get(metric, "not measured"))]
                 for name, result in self._optimistic
             ]
             leaks = dict.fromkeys(result.optimistic for _, result in self._optimistic)
@@ -103,8 +102,7 @@ def _row(entry: Entry) -> list[str]:
     row = [_label(entry.name, entry.result), str(entry.estimate)]
     if entry.p_value is None:
         return [*row, "leader", ""]
-    # Rounded down, so that a p below the level never prints as the level.
-    p_value = f"{int(entry.p_value * 100) / 100:.2f}" if entry.p_value >= 0.01 else "<0.01"
+    p_value = wording.p_value(entry.p_value)
     return [*row, str(entry.difference), f"{p_value} =" if entry.tied else p_value]
 
 
@@ -128,7 +126,7 @@ def _notes(found: Comparison) -> list[str]:
         assert entry.difference
         if entry.tied:
             notes.append(f"The leader is not shown to beat the yardstick: {entry.name}.")
-        elif direction(found.metric) * entry.difference.value > 0:
+        elif found.definition.sign * entry.difference.value > 0:
             notes.append(f"The leader is worse than the yardstick: {entry.name}.")
     return notes
 

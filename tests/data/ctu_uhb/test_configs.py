@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from nestling.config.compose import compose_dataset
+from nestling.config.overrides import split_pairs
 from nestling.data.load import load
 
 
@@ -14,7 +15,9 @@ def load_with(folder, write_record):
         write_record(
             str(1001 + number), heart_rate, ph=[7.05, 7.06][number % 2], weeks=37 + number % 5
         )
-    return lambda *arguments: load(compose_dataset([*arguments, f"dataset.path='{folder}'"]))
+    return lambda *arguments: load(
+        compose_dataset(split_pairs([*arguments, f"dataset.path='{folder}'"]))
+    )
 
 
 def test_the_variants_differ_from_the_baseline_as_their_names_say(load_with):

@@ -10,12 +10,17 @@ from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError
 
 
-def combine(X: Any, y: Any, groups: Any, spec: DatasetSpec) -> tuple[pd.DataFrame, DatasetSpec]:
-    """The frame, and the settings that name its target and group columns."""
-    indexes = [each.index for each in (X, y, groups) if isinstance(each, pd.Series | pd.DataFrame)]
+def combine(
+    X: Any, y: Any, groups: Any, spec: DatasetSpec, weights: Any = None
+) -> tuple[pd.DataFrame, DatasetSpec]:
+    """The frame, and the settings that name its target, group and weight columns."""
+    indexes = [
+        each.index for each in (X, y, groups, weights) if isinstance(each, pd.Series | pd.DataFrame)
+    ]
     frame = as_frame(X)
-    names = {"target": spec.target, "group": spec.group}
-    for role, argument, values in (("target", "y", y), ("group", "groups", groups)):
+    names = {"target": spec.target, "group": spec.group, "weight": spec.weight}
+    given = (("target", "y", y), ("group", "groups", groups), ("weight", "sample_weight", weights))
+    for role, argument, values in given:
         if isinstance(values, str):
             names[role] = values
         elif values is not None:
@@ -28,10 +33,12 @@ def combine(X: Any, y: Any, groups: Any, spec: DatasetSpec) -> tuple[pd.DataFram
                 frame = frame.rename(columns={name: _free_name(frame, "patient id")})
     if any(not index.equals(indexes[0]) for index in indexes[1:]):
         raise NestlingError(
-            "X, y and groups have different indexes, so their rows may not match. Align them, "
-            "as in y.loc[X.index], or pass y.to_numpy() to match by position."
+            "X and the arrays beside it have different indexes, so their rows may not match. "
+            "Align them, as in y.loc[X.index], or pass y.to_numpy() to match by position."
         )
-    return frame, replace(spec, target=names["target"], group=names["group"])
+    return frame, replace(
+        spec, target=names["target"], group=names["group"], weight=names["weight"]
+    )
 
 
 def as_frame(X: Any) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from nestling.data.wording import count
 from nestling.report import words
 from nestling.report.disclosure import hides_filter
 from nestling.results import DataSummary, JobResult
+from nestling.settings import PLAIN_CODING, Method
 
 LEFT_OUT = {"ids": "identifying", "as asked": "by choice"}
 
@@ -19,7 +20,14 @@ def data(result: JobResult) -> Iterator[str]:
     yield from _features(summary)
     if account:
         yield from _cells(account)
-    yield from _coding(summary)
+    yield from _coding(summary, is_plain=plainly_coded(result.method))
+
+
+def plainly_coded(method: Method) -> bool:
+    """Whether numbers just get their median and a z-score. Other steps have their own sentences."""
+    is_tuned = any(step in method.space.steps for step in PLAIN_CODING)
+    is_plain = all(method.step(step) == plain for step, plain in PLAIN_CODING.items())
+    return is_plain and not is_tuned and not method.step("transform").target
 
 
 def _exclusions(result: JobResult) -> Iterator[str]:
@@ -99,9 +107,9 @@ def _in(cells: dict[str, int]) -> str:
     return words.some(f"{count(number, 'cell')} of “{name}”" for name, number in cells.items())
 
 
-def _coding(summary: DataSummary) -> Iterator[str]:
+def _coding(summary: DataSummary, is_plain: bool) -> Iterator[str]:
     account, categorical = summary.account, summary.categorical
-    if account is None or len(account.one_hot) < len(summary.features):
+    if is_plain and (account is None or len(account.one_hot) < len(summary.features)):
         yield "Numeric features had any gaps filled with the median, and were standardised."
     if account is None:
         if categorical:

@@ -5,12 +5,18 @@ from collections.abc import Iterator
 from typing import Any
 
 from nestling.data.wording import count
+from nestling.nested.designs import design_of
+from nestling.nested.designs.folds import k_fold_in_words
+from nestling.nested.search_space import searched_ranges, varied_ranges
+from nestling.pipeline.families import family_named
+from nestling.pipeline.steps import steps_of
 from nestling.report import words
 from nestling.report.disclosure import redact
-from nestling.report.searched import ranges, varied
+from nestling.report.methods.on_data import plainly_coded
 from nestling.report.section import Section
 from nestling.results import JobResult, StudySummary
-from nestling.settings import MASK, Range
+from nestling.settings import MASK, PLAIN_CODING, Range
+from nestling.stats.metrics import tuned_metric
 
 CLASS_WEIGHT = "model.class_weight"
 WEIGHTINGS = {
@@ -35,7 +41,8 @@ MANY_CLASSES = "The predicted class had the largest probability relative to its 
 def model(section: Section) -> Iterator[str]:
     result = section.leader.result
     yield from _candidates(section)
-    for part in (_resampling, _selection, _reduction, _weighting, _lowered, _search, _decision):
+    yield from _steps(result)
+    for part in (_weighting, _lowered, _search, _decision):
         yield from part(result)
     yield from _final_model(result)
 
@@ -54,38 +61,52 @@ def _candidates(section: Section) -> Iterator[str]:
         text += f", {share}tuned by {words.series(sorted(set(samplers)), 'or')}"
     yield f"{text}."
     tie = " (the newest of those that tied)" if section.is_tied else ""
-    yield f"The best by {words.METRICS[section.metric]}{tie}, described here, was {best}."
+    yield f"The best by {section.definition.label}{tie}, described here, was {best}."
 
 
 def _fixed(result: JobResult, step: str) -> dict[str, Any]:
     """A step's arguments that every trial shared. A range wins over a configured value."""
-    fixed = dict(getattr(result.method, step).params)
-    for key, each in ranges(result).items():
+    fixed = dict(result.method.step(step).params)
+    for key, each in searched_ranges(result).items():
         owner, _, name = key.partition(".")
         if owner == step:
             fixed.pop(name, None)
-            if key not in varied(result):
+            if key not in varied_ranges(result):
                 fixed[name] = each.choices[0] if each.choices else each.low
     return fixed
 
 
 def _step(result: JobResult, step: str, said_elsewhere: str = "") -> str:
     given = {name: value for name, value in _fixed(result, step).items() if name != said_elsewhere}
-    return _with_arguments(getattr(result.method, step).target, given)
+    return _with_arguments(result.method.step(step).target, given)
 
 
 def _with_arguments(target: str | None, arguments: dict[str, Any]) -> str:
-    given = ", ".join(redact(f"{name}={value}") for name, value in arguments.items())
+    given = ", ".join(
+        redact(f"{name}={words.argument(value)}") for name, value in arguments.items()
+    )
     return f"{words.spoken(target)} ({given})" if given else words.spoken(target)
 
 
-def _resampling(result: JobResult) -> Iterator[str]:
-    if result.method.resample.target:
-        yield f"Training rows were resampled by {_step(result, 'resample')}; test rows never were."
+def _steps(result: JobResult) -> Iterator[str]:
+    method, special = result.method, {"select": _selection, "reduce": _reduction}
+    for step in steps_of(method):
+        if step.name in special:
+            yield from special[step.name](result)
+        elif step.sentence and not (step.name in PLAIN_CODING and plainly_coded(method)):
+            yield step.sentence.format(_step(result, step.name))
+        # Format 1 interpolated the columns of categories too.
+        if str(method.step(step.name).target).endswith(".SMOTE") and result.format > 1:
+            yield (
+                "For any category or two-valued feature, a synthetic row took the commonest value "
+                "among its neighbours (SMOTE-NC)."
+            )
+    if not method.step("impute").target:
+        yield "Gaps in numeric features were left to the classifier."
 
 
 def _selection(result: JobResult) -> Iterator[str]:
-    select, is_searched = result.method.select, "select.k" in ranges(result)
+    select, is_searched = result.method.select, "select.k" in searched_ranges(result)
     if select.method == "wrapper":
         yield "The search chose a subset of the features."
     if select.method == "kbest":
@@ -98,11 +119,9 @@ def _selection(result: JobResult) -> Iterator[str]:
 
 
 def _reduction(result: JobResult) -> Iterator[str]:
-    if not result.method.reduce.target:
-        return
     size = _fixed(result, "reduce").get("n_components")
     reducer, amount = _step(result, "reduce", "n_components"), ""
-    if "reduce.n_components" in varied(result):
+    if "reduce.n_components" in varied_ranges(result):
         amount = ", keeping as many components as the search chose"
     elif size == "mle":
         amount = ", keeping as many components as Minka's maximum-likelihood estimate gave"
@@ -122,20 +141,20 @@ def _weighting(result: JobResult) -> Iterator[str]:
     def weighting(study: StudySummary) -> str:
         weight = study.params.get(CLASS_WEIGHT, configured)
         text = WEIGHTINGS.get(str(weight), f"weighted as {weight}")
-        return f"{text} after resampling" if weight and method.resample.target else text
+        return f"{text} after resampling" if weight and method.step("resample").target else text
 
-    if CLASS_WEIGHT in ranges(result):
-        uses, noun = Counter(map(weighting, result.studies)), words.study_noun(method)
+    if CLASS_WEIGHT in searched_ranges(result):
+        uses, noun = Counter(map(weighting, result.studies)), design_of(method).study_noun
         chosen = words.series(f"{text} in {count(n, noun)}" for text, n in uses.most_common())
         yield f"Classes were {chosen}. In the final model they were {weighting(result.final)}."
     # A class that we do not know may weight by default, or by another argument.
-    elif configured or words.is_known(method.model.target):
+    elif configured or family_named(method.model.target).weights_only_if_told:
         yield f"Classes were {weighting(result.final)}."
 
 
 def _lowered(result: JobResult) -> Iterator[str]:
     """A study lists a fixed count among its parameters only if it had to lower it."""
-    studies, searched = [*result.studies, result.final], ranges(result)
+    studies, searched = [*result.studies, result.final], searched_ranges(result)
     for key in dict.fromkeys(key for study in studies for key in study.params):
         if key in (MASK, "select.k"):
             continue
@@ -150,7 +169,7 @@ def _lowered(result: JobResult) -> Iterator[str]:
 
 
 def _search(result: JobResult) -> Iterator[str]:
-    method, searched = result.method, varied(result)
+    method, searched = result.method, varied_ranges(result)
     spans = [_span(key, each, searched) for key, each in searched.items()]
     if method.select.method == "wrapper":
         spans.append("the feature subset")
@@ -158,7 +177,7 @@ def _search(result: JobResult) -> Iterator[str]:
         yield "No hyperparameter was tuned."
         return
     given = {name: value for name, value in method.sampler.params.items() if value is not None}
-    sampler, noun = _with_arguments(method.sampler.target, given), words.study_noun(method)
+    sampler, noun = _with_arguments(method.sampler.target, given), design_of(method).study_noun
     if not words.is_tuned(result):
         yield (
             f"Nothing was tuned: each {noun} took the one point that {sampler} proposed for "
@@ -172,11 +191,11 @@ def _search(result: JobResult) -> Iterator[str]:
     if method.patience:
         budget += f" (stopping after {method.patience} with no gain)"
     rows = f"in {_inner_folds(result)} of the training rows"
-    if words.tunes_on_test(method):
+    if design_of(method).tunes_on_test:
         rows = "on the test rows themselves, which makes the estimates optimistic"
     yield (
         f"In each {noun}, {sampler} tuned {words.series(spans)} over {budget}, for the best "
-        f"{words.METRICS[method.metric]} {rows}."
+        f"{tuned_metric(method).label} {rows}."
     )
     if method.trial_timeout:
         yield f"A trial counted as failed after {method.trial_timeout:g} s."
@@ -196,13 +215,13 @@ def _span(key: str, each: Range, searched: dict[str, Range]) -> str:
 
 def _inner_folds(result: JobResult) -> str:
     cv = result.method.cv
-    return words.k_fold(cv.inner, cv.inner_repeats_for(result.data.n_rows))
+    return k_fold_in_words(cv.inner, cv.inner_repeats_for(result.data.n_rows))
 
 
 def _decision(result: JobResult) -> Iterator[str]:
     method, many = result.method, len(result.data.classes) > 2
     source = f"out-of-fold predictions from {_inner_folds(result)} of the training rows"
-    if words.tunes_on_test(method):
+    if design_of(method).tunes_on_test:
         source = "predictions for the test rows, which flatters the estimates"
     scaling = "softmax" if many else "Platt"
     yield f"Scores were turned into probabilities by {scaling} scaling on {source}."
@@ -218,7 +237,7 @@ def _final_model(result: JobResult) -> Iterator[str]:
     yield f"The final model was {verb} in {_inner_folds(result)} of all rows, and fitted on them."
     chosen = [
         redact(f"{words.parameter(key)}={words.number(final.params[key])}")
-        for key in varied(result)
+        for key in varied_ranges(result)
         if key in final.params
     ]
     if chosen:

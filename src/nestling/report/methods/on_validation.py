@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator
 
-from nestling.data.wording import count
+from nestling.data.wording import count, p_equals
+from nestling.nested.designs import design_of
+from nestling.nested.summary import PACKAGES as USUAL
 from nestling.report import words
 from nestling.report.section import Section
 from nestling.results import JobResult
+from nestling.stats.metrics import tuned_metric
 
 PACKAGES = {"nestling": "Nestling", "scikit-learn": "scikit-learn", "optuna": "Optuna"}
 
 
 def splits(result: JobResult) -> Iterator[str]:
     method, data = result.method, result.data
-    yield (
-        f"Performance was estimated by {words.design(method)}, stratified by class "
-        f"(seed {method.seed})."
-    )
+    design = design_of(method)
+    yield f"Performance was estimated by {design.in_words()}{design.how_drawn(method.seed)}."
     if result.splits_patients:
         yield (
             "One patient's rows could fall on both sides of a split, which makes the estimates "
@@ -27,6 +28,11 @@ def splits(result: JobResult) -> Iterator[str]:
         yield "Each patient's rows were kept on one side of every split."
         if group := method.dataset.group:
             yield f"A patient here means the rows that the column '{group}' groups together."
+    if data.weight:
+        yield (
+            f"Rows were weighted by the column “{data.weight}” in fitting the classifier, in "
+            "calibration and in every metric, but not in the steps before the classifier."
+        )
     if _joins_copies(result):
         yield (
             "Rows that copied each other's features were kept together, which left "
@@ -41,6 +47,15 @@ def statistics(section: Section) -> Iterator[str]:
     if len(result.data.classes) > 2:
         yield "A metric of one class against the rest is averaged over the classes."
     yield from _intervals(result)
+    if own := result.method.own_metric:
+        given = {"estimator": "as a scikit-learn scorer"}.get(
+            own.takes, f"of the predicted {own.takes}"
+        )
+        yield (
+            f"The metric {result.method.metric} was {own.function.target}, {given}, averaged over "
+            f"test sets. Its interval is from {len(result.replicates['job'])} bootstrap samples of "
+            f"{_units(result)}, widened in the same way."
+        )
     yield from _comparisons(section)
     yield from _permutations(section)
     yield _software(result)
@@ -98,12 +113,11 @@ def _comparisons(section: Section) -> Iterator[str]:
 def _permutations(section: Section) -> Iterator[str]:
     result = section.leader.result
     if test := result.permutations:
-        p = "< 0.001" if test.p_value < 0.001 else f"= {test.p_value:.3f}"
         caveat = ", not adjusted for picking the best" if len(section.jobs) > 1 else ""
         yield (
-            f"In a permutation test of its {words.METRICS[result.method.metric]}, the whole "
+            f"In a permutation test of its {tuned_metric(result.method).label}, the whole "
             f"procedure was run {count(len(test.null), 'more time')} with the outcome shuffled "
-            f"among {_units(result)} (p {p}{caveat})."
+            f"among {_units(result)} ({p_equals(test.p_value)}{caveat})."
         )
     if others := sum(job.result.permutations is not None for job in section.jobs[1:]):
         yield f"A permutation test was run for {count(others, 'other configuration')}."
@@ -111,7 +125,8 @@ def _permutations(section: Section) -> Iterator[str]:
 
 def _software(result: JobResult) -> str:
     names = dict(PACKAGES)
-    if str(result.method.resample.target).startswith("imblearn."):
+    if str(result.method.step("resample").target).startswith("imblearn."):
         names["imbalanced-learn"] = "imbalanced-learn"
+    names |= {name: name for name in result.versions if name not in (*USUAL, "python")}
     used = (f"{text} {result.versions[n]}" for n, text in names.items() if n in result.versions)
     return f"We used {words.series(used)}."

@@ -8,13 +8,14 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from nestling.data.cells.labels import labels
+from nestling.nested.designs import design_of
 from nestling.nested.plan import FINAL
 from nestling.report import words
 from nestling.report.elements import Block, Plot
 from nestling.report.section import NamedJob, Section
 from nestling.report.style import COLOURS, canvas, legend_under, line_style, plain_log_ticks
 from nestling.results import JobResult
-from nestling.settings import direction
+from nestling.stats.metrics import tuned_metric
 
 MOST_PANELS = 6
 SEARCH_SETTINGS = {"sampler", "label", "n_trials", "patience", "permutations", "dataset"}
@@ -24,7 +25,7 @@ Panel = tuple[str, dict[str, NamedJob]]
 
 def best_so_far(result: JobResult) -> pd.Series:
     """By trial from 1, averaged over studies. One that stopped early keeps its last best."""
-    sign = direction(result.method.metric)
+    sign = tuned_metric(result.method).sign
     values = sign * _trials(result).pivot(index="number", columns="study", values="value")
     best = sign * values.cummax().ffill().mean(axis=1, skipna=False).dropna()
     return best.set_axis(best.index + 1)
@@ -41,9 +42,9 @@ def convergence(section: Section) -> Iterator[Block]:
     tuned = [job for job in section.jobs if words.is_tuned(job.result)]
     panels, legend = _panels(tuned)
     method = section.leader.result.method
-    rows = "the test rows" if words.tunes_on_test(method) else "the inner folds"
+    rows = "the test rows" if design_of(method).tunes_on_test else "the inner folds"
     several = len(section.leader.result.studies) > 1
-    averaged = f", averaged over {words.study_noun(method)}s" if several else ""
+    averaged = f", averaged over {design_of(method).study_noun}s" if several else ""
     penalised = any(job.result.method.select.penalty for job in tuned)
     remarks = " Scores include any penalty on the number of features." if penalised else ""
     if left_out := len(tuned) - sum(len(jobs) for _, jobs in panels):
@@ -99,7 +100,7 @@ def _draw(
     for title, jobs in panels:
         lines = {label: curve(jobs[label].result) for label in sorted(jobs)}
         if lines := {label: line for label, line in lines.items() if len(line) > 1}:
-            drawn.append((title, lines, next(iter(jobs.values())).result.method.metric))
+            drawn.append((title, lines, tuned_metric(next(iter(jobs.values())).result.method)))
     if not drawn:
         return None
     rows = math.ceil(len(drawn) / 3)
@@ -109,7 +110,7 @@ def _draw(
     for axes, (title, lines, metric) in zip(grid, drawn, strict=False):
         for label, line in lines.items():
             axes.plot(line.index, line, label=short[label], **line_style(legend.index(label)))
-        axes.set(title=titles[title], ylabel=f"{statistic} {words.METRICS[metric]}")
+        axes.set(title=titles[title], ylabel=f"{statistic} {metric.label}")
         axes.locator_params("y", nbins=5)
     for axes in grid[len(drawn) :]:
         axes.remove()

@@ -10,6 +10,7 @@ from matplotlib.colors import ListedColormap
 
 from nestling.data.cells.labels import labels
 from nestling.data.wording import count, listing
+from nestling.nested.designs import design_of
 from nestling.nested.importance import MAX_FEATURES, Importance
 from nestling.report import words
 from nestling.report.elements import Block, PageTable, Plot
@@ -26,7 +27,7 @@ def selection(section: Section) -> Iterator[Block]:
     if not jobs:
         return
     result = jobs[0].result
-    noun, n_features = words.study_noun(result.method), len(result.data.features)
+    noun, n_features = design_of(result.method).study_noun, len(result.data.features)
     yield _selection_plot(jobs[0], noun)
     yield PageTable(
         f"Feature selection over {count(len(result.studies), noun)}. Stability (Nogueira et al. "
@@ -88,7 +89,7 @@ def importance(section: Section, found: Importance | str) -> Iterator[Block]:
         yield f"Permutation importance is left out: {found}."
         return
     name, result = section.leader
-    metric, losses = words.METRICS[section.metric], found.losses
+    metric, losses = section.definition.label, found.losses
     if not losses.any():
         yield f"When shuffled among the test rows, no feature changed the {metric} of {name}."
         return
@@ -101,7 +102,7 @@ def importance(section: Section, found: Importance | str) -> Iterator[Block]:
         heights = np.tile(np.arange(len(top)), n_folds)
         axes.plot(losses[:, top].ravel(), heights, "o", color="black", mec="white", mew=0.4, ms=3.5)
     axes.set_xlabel(f"How much worse the {metric} gets when the feature is shuffled")
-    noun = "split" if words.is_holdout(result.method) else "outer fold"
+    noun = design_of(result.method).split_noun
     total = result.predictions.split.max() + 1
     folds = f"each {noun}" if total > 1 else f"the {noun}"
     if n_folds < total:

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from nestling.nested.designs import design_of
 from nestling.report import words
 from nestling.report.elements import Block, Plot
 from nestling.report.section import Section
 from nestling.report.style import canvas, plain_log_ticks
 from nestling.results import JobResult
-from nestling.settings import LOWER_IS_BETTER
+from nestling.stats.metrics import tuned_metric
 
 C, GAMMA, KERNEL = "model.C", "model.gamma", "model.kernel"
 TRIALS_A_CELL = 8
@@ -26,12 +27,12 @@ def landscape(section: Section) -> Iterator[Block]:
     x, y, means = cell_means(trials, _is_grid(result))
     figure, (axes,) = canvas(3.5)
     # The poor end is cut off, or it would leave one colour for every good score.
-    is_loss = method.metric in LOWER_IS_BETTER
+    is_loss = tuned_metric(method).lower_is_better
     limit = {"vmax" if is_loss else "vmin": np.nanquantile(means, 0.75 if is_loss else 0.25)}
     mesh = axes.pcolormesh(x, y, means.T, cmap="viridis_r" if is_loss else "viridis", **limit)
     bar = figure.colorbar(mesh, extend="max" if is_loss else "min", aspect=25, pad=0.02)
-    bar.set_label(f"Mean {words.METRICS[method.metric]} in tuning")
-    noun = words.study_noun(method)
+    bar.set_label(f"Mean {tuned_metric(method).label} in tuning")
+    noun = design_of(method).study_noun
     for studies, label, marker, size in (
         (result.studies, f"Best in each {noun}", "o", 5),
         ([result.final], "Best on all rows", "*", 12),
@@ -50,7 +51,7 @@ def landscape(section: Section) -> Iterator[Block]:
     yield Plot(
         "c_by_gamma",
         figure,
-        f"{words.capital(words.METRICS[method.metric])} in tuning over C and gamma, from "
+        f"{words.capital(tuned_metric(method).label)} in tuning over C and gamma, from "
         f"{len(trials):,} trials of {name}"
         + (f" with the {kernel} kernel" if kernel else "")
         + ". A cell is the mean of its trials"

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from nestling.data import wording
 from nestling.data.cells.labels import labels
+from nestling.nested.designs import design_of
 from nestling.report import words
 from nestling.report.answer import verdict
 from nestling.report.elements import Block, PageTable, Plot
@@ -20,8 +22,8 @@ from nestling.report.style import (
     name_rows,
 )
 from nestling.results import YARDSTICKS, Estimate
-from nestling.settings import LOWER_IS_BETTER
 from nestling.stats.comparison import LEVEL, Comparison
+from nestling.stats.metrics import tuned_metric
 
 TIED, WORSE = "Best, or not told apart from it", "Worse than the best"
 MARKS: dict[str, dict] = {
@@ -39,18 +41,20 @@ def leaderboard(section: Section) -> Iterator[Block]:
     yield _forest(section)
     if section.comparison:
         yield _differences(section.comparison)
-    tests = [(name, r.method.metric, r.permutations) for name, r in section.jobs if r.permutations]
+    tests = [
+        (name, tuned_metric(r.method), r.permutations) for name, r in section.jobs if r.permutations
+    ]
     if tests:
         yield PageTable(
             "Permutation tests: how often the whole procedure did as well on shuffled labels.",
             ["Job", "Metric", "Shuffles", "p"],
             [
-                [name, words.METRICS[metric], f"{len(test.null):,}", words.p_value(test.p_value)]
+                [name, metric.label, f"{len(test.null):,}", wording.p_value(test.p_value)]
                 for name, metric, test in tests
             ],
         )
     leader = section.leader.result
-    if words.is_holdout(leader.method) and len(leader.studies) > 1:
+    if design_of(leader.method).is_holdout and len(leader.studies) > 1:
         yield from _spread(section)
 
 
@@ -70,7 +74,7 @@ def _forest_rows(section: Section) -> list[tuple[str, Estimate, str]]:
 
 
 def _forest(section: Section) -> Plot:
-    rows, metric = _forest_rows(section), words.METRICS[section.metric]
+    rows, metric = _forest_rows(section), section.definition.label
     figure, (axes,) = canvas(0.85 + 0.18 * len(rows))
     axes.axvline(rows[0][1].value, color=FAINT, linestyle=":", linewidth=1)
     for label, mark in MARKS.items():
@@ -79,7 +83,7 @@ def _forest(section: Section) -> Plot:
             axes.hlines(places, low, high, color=mark["color"])
             axes.plot(value, places, linestyle="", label=label, **mark)
     name_rows(axes, [row[0] for row in rows], [str(row[1]) for row in rows])
-    better = "lower" if section.metric in LOWER_IS_BETTER else "higher"
+    better = "lower" if section.definition.lower_is_better else "higher"
     axes.set_xlabel(f"{words.capital(metric)} ({better} is better)")
     legend_under(figure, axes)
     left_out = len(section.jobs) - MOST_ROWS
@@ -87,8 +91,8 @@ def _forest(section: Section) -> Plot:
         "leaderboard",
         figure,
         f"{words.capital(metric)} with its 95% interval, from "
-        f"{words.design(section.leader.result.method)}. A job is one model with one way of tuning "
-        "it. The yardsticks were scored on the same splits."
+        f"{design_of(section.leader.result.method).in_words()}. A job is one model with one way "
+        "of tuning it. The yardsticks were scored on the same splits."
         + (f" The last {left_out} jobs are only in the tables." if left_out > 0 else ""),
     )
 
@@ -98,9 +102,9 @@ def _differences(comparison: Comparison) -> PageTable:
     for entry in [*comparison.entries[1:], *comparison.yardsticks.values()]:
         assert entry.difference is not None and entry.p_value is not None
         difference = "{} ({} to {})".format(*map(words.signed, entry.difference))
-        test = [words.p_value(entry.p_value), VERDICTS[verdict(entry, comparison)]]
+        test = [wording.p_value(entry.p_value), VERDICTS[verdict(entry, comparison)]]
         rows.append([entry.name, str(entry.estimate), difference, *test])
-    metric = words.METRICS[comparison.metric]
+    metric = comparison.definition.label
     return PageTable(
         f"Paired differences in {metric} from {comparison.leader.name}, with 95% intervals. The "
         f"verdict follows the p-value, adjusted for multiple comparisons (level {LEVEL:g}); "
@@ -111,7 +115,7 @@ def _differences(comparison: Comparison) -> PageTable:
 
 
 def _spread(section: Section) -> Iterator[Block]:
-    metric, featured = words.METRICS[section.metric], section.featured
+    metric, featured = section.definition.label, section.featured
     scores = {
         name: np.array([study.outer[section.metric] for study in result.studies])
         for name, result in section.jobs

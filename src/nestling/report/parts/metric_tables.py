@@ -6,17 +6,9 @@ from nestling.report import words
 from nestling.report.elements import Block, PageTable
 from nestling.report.section import Section
 from nestling.results import YARDSTICKS
+from nestling.stats.comparison import shared_metrics
+from nestling.stats.metrics import METRICS, metrics_of
 
-BRIEF = {
-    "average_precision": "AP",
-    "brier": "Brier",
-    "accuracy": "Acc.",
-    "balanced_accuracy": "Bal. acc.",
-    "sensitivity": "Sens.",
-    "specificity": "Spec.",
-    "precision": "Prec.",
-    "f1": "F1",
-} | {name: name.upper() for name in ("npv", "fpr", "fdr", "fnr", "mcc")}
 PER_CLASS = ("roc_auc", "accuracy", "sensitivity", "specificity", "precision")
 
 
@@ -31,15 +23,15 @@ def metrics(section: Section) -> Iterator[Block]:
         + (macro if result.per_class else ""),
         ["Metric", name, *YARDSTICKS.values()],
         [
-            [words.capital(label), *(str(column[key]) for column in columns)]
-            for key, label in words.METRICS.items()
+            [words.capital(metric.label), *(str(column[key]) for column in columns)]
+            for key, metric in metrics_of(result.method).items()
         ],
     )
     if result.per_class:
         classes = zip(result.data.classes, result.data.class_counts, strict=True)
         yield PageTable(
             f"Each class against the rest, for {name}, with 95% intervals.",
-            ["Class", "Rows", *(words.capital(words.METRICS[key]) for key in PER_CLASS)],
+            ["Class", "Rows", *(words.capital(METRICS[key].label) for key in PER_CLASS)],
             [
                 [label, f"{rows:,}", *(str(result.per_class[label][key]) for key in PER_CLASS)]
                 for label, rows in classes
@@ -47,11 +39,12 @@ def metrics(section: Section) -> Iterator[Block]:
             kind="dense",
         )
     if len(section.jobs) > 1:
+        shared = shared_metrics([job.result for job in section.jobs])
         yield PageTable(
             "All metrics of every job. The columns are the same metrics, in the same order.",
-            ["Job", *(words.capital(BRIEF.get(key, text)) for key, text in words.METRICS.items())],
+            ["Job", *(words.capital(each.brief or each.label) for each in shared.values())],
             [
-                [job.name, *(f"{job.result.estimates[key].value:.3f}" for key in words.METRICS)]
+                [job.name, *(f"{job.result.estimates[key].value:.3f}" for key in shared)]
                 for job in section.jobs
             ],
             kind="dense",

@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from nestling.data.cells.labels import labels
-from nestling.report import curves, words
+from nestling.nested.designs import design_of
+from nestling.report import curves
 from nestling.report.elements import Block, Plot
 from nestling.report.pictures import Series, class_series, draw_confusion, draw_roc, legend_names
 from nestling.report.section import Section
@@ -89,13 +90,14 @@ def _confusion(section: Section, series: list[Series]) -> Plot:
         axes.set_title(titles[each.name])
     for axes in panels[1:]:
         axes.set(ylabel="", yticks=[])
-    unit = "split" if words.is_holdout(result.method) else "repeat"
+    unit = design_of(result.method).repeat_noun
     mean = f" Counts are means over {unit}s, since a row tested twice is not two patients."
     return Plot(
         "confusion",
         figure,
         "Confusion matrices on the test rows, shaded by the share of each true class."
-        + (mean if result.method.cv.repeats > 1 else ""),
+        + (" Rows count by their weights, which average 1." if result.data.weight else "")
+        + (mean if result.predictions.n_repeats > 1 else ""),
     )
 
 

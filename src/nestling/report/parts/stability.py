@@ -7,9 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from nestling.data.cells.labels import labels
+from nestling.nested.designs import design_of
+from nestling.nested.search_space import searched_ranges
 from nestling.report import words
 from nestling.report.elements import Block, PageTable, Plot
-from nestling.report.searched import ranges
 from nestling.report.section import NamedJob, Section
 from nestling.report.style import (
     BLUE,
@@ -34,17 +35,17 @@ def inner_against_outer(section: Section) -> Iterator[Block]:
     if not jobs:
         yield "Nothing was tuned."
         return
-    if words.tunes_on_test(method):
+    if design_of(method).tunes_on_test:
         yield "The rows that chose the parameters also scored them, so there is no inner score."
         return
-    noun = words.study_noun(method)
+    noun = design_of(method).study_noun
     inner = np.array([np.mean([s.inner[metric] for s in job.result.studies]) for job in jobs])
     folds = np.array([[s.outer[metric] for s in job.result.studies] for job in jobs])
     outer, rows = folds.mean(axis=1), np.arange(len(jobs))
     if folds.size == 1:
         yield (
-            f"The best trial's {words.METRICS[metric]} was {inner[0]:.3f} on the inner folds that "
-            f"picked it, against {outer[0]:.3f} on the test rows."
+            f"The best trial's {section.definition.label} was {inner[0]:.3f} on the inner folds "
+            f"that picked it, against {outer[0]:.3f} on the test rows."
         )
         return
     figure, (axes,) = canvas(0.95 + 0.18 * len(jobs))
@@ -55,7 +56,7 @@ def inner_against_outer(section: Section) -> Iterator[Block]:
         each = {"color": FAINT, "markersize": 6, "label": f"Each {noun}"}
         axes.plot(folds.ravel(), rows.repeat(folds.shape[1]), "|", **each)
     name_rows(axes, [job.name for job in jobs], [words.signed(gap) for gap in inner - outer])
-    axes.set_xlabel(words.capital(words.METRICS[metric]))
+    axes.set_xlabel(words.capital(section.definition.label))
     legend_under(figure, axes)
     means = f", as means over {noun}s" if folds.shape[1] > 1 else ""
     yield Plot(
@@ -68,10 +69,10 @@ def inner_against_outer(section: Section) -> Iterator[Block]:
 
 
 def hyperparameters(section: Section) -> Iterator[Block]:
-    tuned = [job for job in section.featured if ranges(job.result)]
+    tuned = [job for job in section.featured if searched_ranges(job.result)]
     if not tuned:
         return
-    noun = words.study_noun(tuned[0].result.method)
+    noun = design_of(tuned[0].result.method).study_noun
     if len(tuned[0].result.studies) > 1:
         yield _parameter_plot(tuned[0], noun)
     yield PageTable(
@@ -87,7 +88,7 @@ def hyperparameters(section: Section) -> Iterator[Block]:
                 words.number(result.final.params.get(key, "not used")),
             ]
             for name, result in tuned
-            for index, (key, each) in enumerate(ranges(result).items())
+            for index, (key, each) in enumerate(searched_ranges(result).items())
         ],
         kind="words",
     )
@@ -112,7 +113,7 @@ def _chosen(result: JobResult, key: str, each: Range) -> str:
 
 
 def _parameter_plot(job: NamedJob, noun: str) -> Plot:
-    shown = list(ranges(job.result).items())[:MOST_PARAMETERS]
+    shown = list(searched_ranges(job.result).items())[:MOST_PARAMETERS]
     figure, panels = canvas(0.35 + 0.62 * len(shown), len(shown))
     for axes, (key, each) in zip(panels, shown, strict=True):
         _draw_parameter(axes, job.result, key, each, noun)

@@ -1,0 +1,4 @@
+# Predict each column from the others, in rounds
+_target_: sklearn.impute.IterativeImputer
+initial_strategy: median
+skip_complete: true # a column with no gap in training gets its median

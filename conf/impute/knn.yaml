@@ -1,0 +1,3 @@
+# The mean of the most similar training rows
+_target_: sklearn.impute.KNNImputer
+n_neighbors: 5

@@ -1,0 +1,2 @@
+# Leave the gaps to a model that takes them
+_target_: null

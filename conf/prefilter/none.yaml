@@ -1,0 +1,2 @@
+# Keep every column
+_target_: null

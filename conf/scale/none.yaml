@@ -1,0 +1,2 @@
+# Keep the file's units
+_target_: null

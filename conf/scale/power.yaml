@@ -1,0 +1,2 @@
+# Yeo-Johnson's transform against skew, then standardise
+_target_: sklearn.preprocessing.PowerTransformer

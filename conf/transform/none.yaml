@@ -1,0 +1,2 @@
+# No transformer of your own
+_target_: null

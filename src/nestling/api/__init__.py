@@ -1,0 +1,1 @@
+"""Nestling from Python. `nestling/__init__.py` lists the public names."""

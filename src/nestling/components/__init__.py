@@ -1,0 +1,1 @@
+"""The classes that settings name, and the objects that Python gives, to objects that run."""

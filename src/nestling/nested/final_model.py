@@ -1,0 +1,63 @@
+"""What the model that was fitted on all rows takes with it."""
+
+from typing import Any
+
+import numpy as np
+
+from nestling.data.dataset import Dataset
+from nestling.nested.plan import why_optimistic
+from nestling.pipeline.families import family_of
+from nestling.pipeline.stage import Stage
+from nestling.predictor.inputs import Input
+from nestling.predictor.model import Fitted, Predictor
+from nestling.predictor.usual import Usual
+from nestling.settings import Method
+from nestling.tasks import TASKS
+
+
+def guarded(fitted: Fitted, method: Method, dataset: Dataset) -> Predictor:
+    """The model, with what its guard must know of the training rows."""
+    used = set(fitted.used)
+    inputs = tuple(
+        Input(
+            name,
+            Usual.learn(values, name in dataset.levels),
+            dataset.levels.get(name, ()),
+            dataset.units.get(name, (1.0, 0.0)),
+            dataset.markers.get(name, frozenset()),
+            dataset.value_labels.get(name, {}),
+        )
+        for name, values in zip(dataset.features, dataset.X.T, strict=True)
+        if name in used
+    )
+    own_files = (each.sources for each in (method.model, *method.steps.values()))
+    return TASKS[method.task].predictor(
+        fitted,
+        dataset,
+        features=dataset.features,
+        inputs=inputs,
+        decimal=method.dataset.decimal,
+        optimistic=why_optimistic(method, dataset),
+        sources=list(filter(None, own_files)),
+    )
+
+
+def linear_weights(model: Any, stage: Stage, dataset: Dataset) -> dict[str, list[float]] | None:
+    """Each feature's weights per standard deviation, if the model has such a thing."""
+    coefficients = family_of(model).coefficients(model)
+    if (
+        coefficients is None
+        or not stage.is_standardised
+        or coefficients.shape[1] != len(stage.owners)
+    ):
+        return None
+    weights = {}
+    for index in np.unique(stage.owners):
+        name, own = dataset.features[index], coefficients[:, stage.owners == index]
+        levels = dataset.levels.get(name, ())
+        if len(levels) > 2:
+            own = np.ptp(own, axis=1, keepdims=True)
+        elif levels and levels != dataset.contrasts[name]:
+            own = -own
+        weights[name] = own[:, 0].tolist()
+    return weights

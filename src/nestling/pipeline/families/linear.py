@@ -1,0 +1,43 @@
+"""Logistic regression and the ridge classifier."""
+
+from nestling.pipeline.families.family import Family
+from nestling.scorers.covered import (
+    CLASS_WEIGHT,
+    POSITIVE,
+    SEED,
+    TOLERANCE,
+    FastScorer,
+    number,
+    one_of,
+    whole,
+)
+
+
+class Logistic(Family):
+    classes = ("sklearn.LogisticRegression",)
+    words = "logistic regression"
+    weights_only_if_told = True
+    fast = FastScorer(
+        "logistic",
+        takes={
+            "C": POSITIVE,
+            "l1_ratio": number(0, 1),
+            "class_weight": CLASS_WEIGHT,
+            "solver": one_of("lbfgs", "saga"),
+            "tol": TOLERANCE,
+            "max_iter": whole(1),
+            "random_state": SEED,
+        },
+        ignores={"fit_intercept": one_of(True)},
+    )
+
+
+class Ridge(Family):
+    classes = ("sklearn.RidgeClassifier",)
+    words = "a least-squares linear support vector machine"
+    weights_only_if_told = True
+    fast = FastScorer(
+        "ridge",
+        takes={"alpha": number(1e-8, 1e12), "class_weight": CLASS_WEIGHT},
+        ignores={"fit_intercept": one_of(True), "random_state": SEED},
+    )

@@ -1,0 +1,57 @@
+"""Put the numeric columns on one scale."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn import preprocessing
+from sklearn.base import OneToOneFeatureMixin
+
+from nestling.components.building import build
+from nestling.data.dataset import Dataset
+from nestling.pipeline.stage import Stage
+from nestling.pipeline.steps.step import Fitting, Step
+from nestling.settings import Method
+
+COLUMN_BY_COLUMN = (
+    preprocessing.MaxAbsScaler,
+    preprocessing.MinMaxScaler,
+    preprocessing.PowerTransformer,
+    preprocessing.QuantileTransformer,
+    preprocessing.RobustScaler,
+    preprocessing.StandardScaler,
+)
+
+
+class Scale(Step):
+    name = "scale"
+    sentence = "Numeric features were scaled by {}."
+    takes_gaps = True
+
+    def fit(self, stage: Stage, fitting: Fitting) -> Stage:
+        if not stage.n_numeric:
+            return replace(stage, is_standardised=True)
+        scaler, owners = fitting.estimator(), stage.owners[: stage.n_numeric]
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "n_quantiles")  # It takes one for each row instead.
+            scaler.fit(np.array(stage.numeric, order="F"), stage.fold.y_fit)
+        consulted = frozenset() if type(scaler) in COLUMN_BY_COLUMN else stage.numeric_features
+        is_standard = type(scaler) is preprocessing.StandardScaler and scaler.with_std
+        return replace(
+            stage.with_numeric(self.name, scaler, owners if _keeps_columns(scaler) else None),
+            consulted=stage.consulted | consulted,
+            is_standardised=is_standard and len(owners) == len(stage.numeric_features),
+        )
+
+    def refusal(self, method: Method, dataset: Dataset) -> str | None:
+        if method.select.method == "none" or _keeps_columns(build(method.step(self.name))):
+            return None
+        return (
+            f"select cannot tell which feature a column of {method.step(self.name).name} comes "
+            "from. Give the class scikit-learn's OneToOneFeatureMixin, or use it as reduce."
+        )
+
+
+def _keeps_columns(scaler: Any) -> bool:
+    return isinstance(scaler, OneToOneFeatureMixin)

@@ -1,0 +1,64 @@
+"""What a metric must say about itself."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from nestling.results import Estimate
+from nestling.stats.metrics.scored import Scored, events
+
+
+class Headcount(NamedTuple):
+    """For each class, the patients who hold it, and those who were predicted to."""
+
+    actual: np.ndarray
+    called: np.ndarray
+
+    @property
+    def total(self) -> float:
+        return float(self.actual.sum())
+
+    @property
+    def rest(self) -> np.ndarray:
+        return self.total - self.actual
+
+    def behind_mean(self, sizes: np.ndarray) -> float:
+        """The patients behind a mean over the events, given those behind each class's part."""
+        return behind_mean(sizes[events(len(sizes))])
+
+
+def behind_mean(sizes: np.ndarray) -> float:
+    return float(len(sizes) ** 2 / (1 / sizes).sum())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric:
+    name: str
+    label: str
+    """As it stands within a sentence."""
+    brief: str | None = None
+    """For a narrow column, if the label is too long."""
+    lower_is_better: bool = False
+    bounds: Callable[[int], tuple[float, float]] = lambda n_classes: (0.0, 1.0)
+    value: Callable[[Scored], float]
+    influence: Callable[[Scored], np.ndarray] | None
+    """For each entry, the metric's derivative by a factor on that entry's weight.
+
+    These sum to zero, and a patient's add up. The squares of the patients' sum to the variance
+    that resampling whole patients would give: the infinitesimal jackknife, which for AUC is
+    DeLong's. Only a user's own metric has none, and it is bootstrapped.
+    """
+    patients: Callable[[Headcount], float] = lambda headcount: headcount.total
+    """The size of the plain proportion that would be about as precise."""
+    uses_threshold: bool = False
+    unflattered: Callable[[Scored, float], float] | None = None
+    """The value without a known upward bias. The interval reaches down to cover it too."""
+    lowest_from: Callable[[dict[str, Estimate]], float] | None = None
+    """A value that the interval must reach down to, given the other metrics' with two classes."""
+
+    @property
+    def sign(self) -> int:
+        """The factor that makes a larger value the better one."""
+        return -1 if self.lower_is_better else 1
