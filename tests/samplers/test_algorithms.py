@@ -66,6 +66,16 @@ def test_a_child_takes_half_of_its_bits_from_the_second_parent(crossover_rate, s
     assert children.mean(axis=-1).max() < 0.8
 
 
+def test_leaders_and_the_losses_that_models_see_follow_debs_rules():
+    population = Population(UnitSpace({"x": FloatDistribution(0, 1)}), 2)
+    trials = [(-9, 2), (50, 0), (7, 1), (-5, 0.5), (-99, 3), (60, 0), (np.inf, 0)]
+    for number, (loss, violation) in enumerate(trials):
+        population.add(number, [number / 10], loss, violation)
+    assert population.elite == [1, 5, 3, 2, 0, 4]
+    assert (population.best_of(0), population.best_of(1)) == (2, 1)
+    assert list(population.remembered()[1].argsort()) == [*population.elite, 6]
+
+
 def test_the_model_matches_scikit_learn():
     from sklearn.gaussian_process import GaussianProcessRegressor
     from sklearn.gaussian_process.kernels import RationalQuadratic

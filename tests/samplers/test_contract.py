@@ -40,6 +40,18 @@ def bowl(trial):
     return (trial.suggest_float("x", -5, 5) - 1) ** 2 + (trial.suggest_float("y", -5, 5) + 2) ** 2
 
 
+def fenced_bowl(trial, unit=1.0):
+    """The bowl's bottom is infeasible, like 88% of the space. The least feasible loss is 5."""
+    loss = bowl(trial)
+    trial.set_constraint("x", unit * (3 - trial.params["x"]))
+    trial.set_constraint("y", unit * (-1 - trial.params["y"]))
+    return loss
+
+
+def is_feasible(trial):
+    return all(value <= 0 for value in trial.constraints.values())
+
+
 def run(sampler, objective, n_trials, **settings):
     study = optuna.create_study(sampler=sampler, **settings)
     study.optimize(objective, n_trials)
@@ -145,11 +157,12 @@ study.optimize(lambda t: t.suggest_float("y", 0, 1) + t.suggest_int("x", 0, 99),
     assert points(study) == points(run(sampler(), objective, 10))
 
 
-def test_the_order_of_telling_does_not_matter(sampler_class):
+@pytest.mark.parametrize("objective", [bowl, fenced_bowl])
+def test_the_order_of_telling_does_not_matter(sampler_class, objective):
     def in_batches(order):
         study = optuna.create_study(sampler=sampler_class(seed=6, population_size=4))
         for _ in range(8):
-            batch = [(trial := study.ask(), round(bowl(trial), 1)) for _ in range(6)]
+            batch = [(trial := study.ask(), round(objective(trial), 1)) for _ in range(6)]
             for index in order:
                 study.tell(*batch[index])
                 # Asking what comes next makes the sampler read the trial that was just told.
@@ -206,6 +219,56 @@ def test_flat_and_extreme_objectives(sampler_class, values):
 
     with np.errstate(all="raise", under="ignore"):
         assert n_distinct(run(sampler_class(seed=0), objective, 60)) == 60
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1, 1e9])
+def test_the_search_stays_within_constraints_in_any_unit(sampler_class, unit):
+    objective = partial(fenced_bowl, unit=unit)
+    studies = [run(sampler_class(seed=seed, n_trials=120), objective, 120) for seed in range(5)]
+    assert np.mean([is_feasible(trial) for study in studies for trial in study.trials]) > 0.35
+    # TPE reaches 5.6, and random search 9.7.
+    assert np.median([study.best_value for study in studies]) < 6.5
+
+
+def test_less_violation_leads_to_a_tiny_feasible_region(sampler_class):
+    def objective(trial):
+        loss = bowl(trial)
+        trial.set_constraint("near", math.dist(trial.params.values(), (-3, 3)) - 0.2)
+        return loss
+
+    # By chance, one trial in 800 is feasible.
+    for seed in range(3):
+        study = run(sampler_class(seed=seed, n_trials=120), objective, 120)
+        assert any(map(is_feasible, study.trials))
+
+
+def test_constraints_that_hold_change_nothing(sampler_class):
+    def objective(trial):
+        trial.set_constraint("slack", -(trial.number % 3))
+        return pipeline(trial)
+
+    free = run(sampler_class(seed=0), pipeline, 120)
+    assert points(run(sampler_class(seed=0), objective, 120)) == points(free)
+
+
+def test_a_constrained_study_can_be_reloaded_and_maximised(sampler_class):
+    whole = run(sampler_class(seed=0), fenced_bowl, 70)
+    resumed = optuna.create_study(sampler=sampler_class(seed=0))
+    resumed.add_trials(whole.trials[:40])
+    resumed.optimize(fenced_bowl, 30)
+    up = run(sampler_class(seed=0), lambda trial: -fenced_bowl(trial), 70, direction="maximize")
+    assert points(resumed) == points(up) == points(whole)
+
+
+@pytest.mark.parametrize("violations", [(1,), (math.inf,), (0, 0, 1e308, math.inf, 1e-300)])
+def test_flat_and_extreme_constraints(sampler_class, violations):
+    def objective(trial):
+        bowl(trial)
+        trial.set_constraint("c", violations[trial.number % len(violations)])
+        return (-math.inf, 0.0, 1e308, math.nan)[trial.number % 4]
+
+    with np.errstate(all="raise", under="ignore"):
+        assert n_distinct(run(sampler_class(seed=0), objective, 80)) == 80
 
 
 def test_an_enqueued_trial_leads_the_population(sampler_class):

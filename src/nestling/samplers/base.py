@@ -29,6 +29,10 @@ OPENING, RELATIVE, INDEPENDENT = range(3)
 class PopulationSampler(BaseSampler):
     """A proposal depends only on the seed, the trial's number and the study's other trials.
 
+    Constraints from `trial.set_constraint` are obeyed by the rules of Deb (2000), "An efficient
+    constraint handling method for genetic algorithms": a feasible trial beats an infeasible one,
+    and of two infeasible trials the one with less violation wins.
+
     Args:
         seed: Fixes the search. By default every sampler draws its own.
         n_trials: The budget, which sizes the population. The study may run for longer.
@@ -177,5 +181,6 @@ class PopulationSampler(BaseSampler):
             self._visited.add(values, complete=complete)
             if trial.state.is_finished():
                 loss = sign * trial.values[0] if complete else math.inf
-                self._population.add(trial.number, space.position_of(values), loss)
+                violation = sum(excess for excess in trial.constraints.values() if excess > 0)
+                self._population.add(trial.number, space.position_of(values), loss, violation)
         self._n_read, self._read_for = len(trials), current
