@@ -44,6 +44,13 @@ def test_calibration_matches_scikit_learn(outer, n_groups):
     np.testing.assert_allclose(curves.calibration(outer, n_groups), [predicted, observed])
 
 
+def test_calibration_keeps_equal_predictions_together_and_bears_rounding():
+    chance, label = np.array([0.2, 0.2, 0.2, 0.2, 0.8, 1 + 1e-15]), np.array([0, 0, 0, 1, 1, 1])
+    rows, both = np.arange(6), np.column_stack([1 - chance, chance])
+    outer = Predictions(rows, 0 * rows, 0 * rows, rows, label, label, both)
+    np.testing.assert_allclose(curves.calibration(outer, 2), [[0.2, 0.9], [0.25, 1]])
+
+
 @given(predictions(), st.sampled_from([0.0, 0.1, 0.35, 0.9]))
 def test_net_benefit_follows_its_definition(outer, threshold):
     worth = np.where(outer.label == 1, 1, -threshold / (1 - threshold))

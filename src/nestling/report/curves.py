@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from sklearn.calibration import calibration_curve
 
 from nestling.results import Predictions
 
@@ -30,12 +31,12 @@ def mean_precision_recall(outer: Predictions) -> Curve:
 
 def calibration(outer: Predictions, n_groups: int) -> Curve:
     """The mean predicted and the observed share of events, in groups of about equal size."""
-    chance = outer.probabilities[:, 1]
-    # Edges rather than ranks, so that equal predictions stay together.
-    edges = np.quantile(chance, np.arange(1, n_groups) / n_groups)
-    group = np.unique(np.searchsorted(edges, chance), return_inverse=True)[1]
-    size = np.bincount(group)
-    return np.bincount(group, chance) / size, np.bincount(group, outer.label) / size
+    # scikit-learn refuses a probability that rounding has put just outside the range.
+    chance = outer.probabilities[:, 1].clip(0, 1)
+    observed, predicted = calibration_curve(
+        outer.label, chance, n_bins=n_groups, strategy="quantile"
+    )
+    return predicted, observed
 
 
 def net_benefit(outer: Predictions, thresholds: np.ndarray) -> np.ndarray:
