@@ -92,6 +92,17 @@ def test_correlation_is_spearmans_with_ties_and_gaps(missing):
     assert not is_rough.any()
 
 
+def test_a_wide_tables_correlations_are_exact_unless_marked_as_rough():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(0, 9, (40, 90)) + rng.integers(0, 9, (40, 1)))
+    table = table.mask((rng.random(table.shape) < 0.4) & (table.columns >= 20))
+    table = table.assign(flat=table[89].isna() * 1.0)
+    matrix, is_rough = spearman(table.to_numpy())
+    exact = table.corr("spearman", min_periods=10).to_numpy()
+    np.testing.assert_allclose(matrix[~is_rough], exact[~is_rough], atol=1e-12)
+    assert is_rough.any() and not is_rough[np.abs(exact) > 0.7].any()
+
+
 def test_past_its_budget_the_strongest_pairs_are_exact_and_the_page_says_so(
     page, frame, monkeypatch
 ):
