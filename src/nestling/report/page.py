@@ -13,19 +13,8 @@ from matplotlib.figure import Figure
 
 from nestling.output import write_whole
 from nestling.report.fonts import drawing
+from nestling.report.style import PALETTE, STYLE
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444", "#bbb400")
-_STYLE: Any = {
-    "text.parse_math": False,
-    "text.usetex": False,
-    "font.size": 9,
-    "axes.titlesize": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.prop_cycle": f"cycler(color={COLOURS})",
-    "legend.frameon": False,
-}
 _DPI = 150
 
 
@@ -48,7 +37,7 @@ def picture(
     style, in which a `$` in them is never read as mathematics.
     """
     stream = io.BytesIO()
-    with drawing(_STYLE, texts):
+    with drawing(STYLE, texts):
         figure = Figure(figsize=size, layout=layout)
         draw(figure)
         figure.savefig(stream, format="png", dpi=_DPI, metadata={"Software": None})
@@ -72,5 +61,5 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters["number"] = number
-    environment.globals["colours"] = COLOURS
+    environment.globals["colours"] = PALETTE
     return environment

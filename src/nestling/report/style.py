@@ -1,4 +1,4 @@
-"""What every figure of a result shares: its size, type and colours."""
+"""What every figure shares: its size, type and colours."""
 
 import math
 from typing import Any
@@ -8,11 +8,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from nestling.data.cells.labels import labels, width
-from nestling.report import page
 
 WIDTH = 7.2
 """Inches: the text width of a printed page, and of a journal's two columns."""
-BLUE, RED, GREEN, _PINK, ORANGE, _SKY, *_DARK = page.COLOURS
+PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444", "#bbb400")
+"""Okabe and Ito's colours, which colour-blind readers can tell apart."""
+BLUE, RED, GREEN, _PINK, ORANGE, _SKY, *_DARK = PALETTE
 COLOURS = (BLUE, ORANGE, GREEN, _PINK, _SKY, *_DARK, RED)
 """Red comes last, since it marks what is optimistic."""
 DASHES = ("-", (0, (5, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (2, 1)))

@@ -14,7 +14,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from nestling.data.cells.labels import labels, width
 from nestling.data.dataset import Dataset
 from nestling.report.exploring.numbers import common_levels
-from nestling.report.page import COLOURS, picture
+from nestling.report.page import picture
+from nestling.report.style import PALETTE
 
 _ACROSS = 4
 _MAX_BARS = 7
@@ -23,7 +24,7 @@ _MAX_NAMED = 60
 
 def distributions(dataset: Dataset, columns: Sequence[int]) -> Markup:
     down = math.ceil(len(columns) / _ACROSS)
-    classes = dataset.classes[: len(COLOURS)]
+    classes = dataset.classes[: len(PALETTE)]
     legend_height = 0.25 * math.ceil(len(classes) / _ACROSS)
     height = 1.85 * down + legend_height
     features = [dataset.features[column] for column in columns]
@@ -39,7 +40,7 @@ def distributions(dataset: Dataset, columns: Sequence[int]) -> Markup:
             axes = figure.add_subplot(grid[index])
             _draw_feature(axes, dataset, column)
             axes.set_title(titles[dataset.features[column]], y=1)
-        keys = [Patch(color=colour) for colour in COLOURS[: len(classes)]]
+        keys = [Patch(color=colour) for colour in PALETTE[: len(classes)]]
         # The space keeps a name that starts with an underscore in the legend.
         names = [f" {label}" for label in labels(classes, 28).values()]
         figure.legend(keys, names, loc="upper center", ncols=_ACROSS, borderaxespad=0)
@@ -52,7 +53,7 @@ def distributions(dataset: Dataset, columns: Sequence[int]) -> Markup:
 def _draw_feature(axes: Axes, dataset: Dataset, column: int) -> None:
     name, values = dataset.features[column], dataset.X[:, column]
     known = ~np.isnan(values)
-    drawn = range(min(len(dataset.classes), len(COLOURS)))
+    drawn = range(min(len(dataset.classes), len(PALETTE)))
     samples = [values[known & (dataset.y == label)] for label in drawn]
     distinct = np.unique(values[known])
     if name in dataset.levels:
@@ -75,7 +76,7 @@ def _draw_boxes(axes: Axes, samples: list[np.ndarray]) -> None:
     parts = axes.boxplot(
         samples, widths=0.6, showfliers=False, patch_artist=True, medianprops={"color": "black"}
     )
-    for box, colour in zip(parts["boxes"], COLOURS, strict=False):
+    for box, colour in zip(parts["boxes"], PALETTE, strict=False):
         box.set_facecolor(colour)
     axes.set_xticks([])
     axes.yaxis.set_major_locator(MaxNLocator(4))
@@ -85,7 +86,7 @@ def _draw_bars(axes: Axes, samples: list[np.ndarray], kinds: list[tuple[str, np.
     bar, places = 0.8 / len(samples), np.arange(len(kinds))
     for label, sample in enumerate(samples):
         shares = [np.isin(sample, codes).sum() / max(len(sample), 1) for _, codes in kinds]
-        axes.bar(places - 0.4 + label * bar, shares, bar, align="edge", color=COLOURS[label])
+        axes.bar(places - 0.4 + label * bar, shares, bar, align="edge", color=PALETTE[label])
     short = labels((name for name, _ in kinds), 12)
     names = [short[name] for name, _ in kinds]
     crowded = len(names) * max(map(width, names)) > 28
@@ -105,8 +106,8 @@ def _draw_histograms(axes: Axes, samples: list[np.ndarray], values: np.ndarray) 
         edges = low - 0.5 + step * np.arange(math.ceil((high - low + 1) / step) + 1.0)
     for label, sample in enumerate(samples):
         shares = np.histogram(np.clip(sample, low, high), edges)[0] / max(len(sample), 1)
-        axes.stairs(shares, edges, color=COLOURS[label], linewidth=1.2)
-        axes.stairs(shares, edges, color=COLOURS[label], fill=True, alpha=0.2)
+        axes.stairs(shares, edges, color=PALETTE[label], linewidth=1.2)
+        axes.stairs(shares, edges, color=PALETTE[label], fill=True, alpha=0.2)
     axes.xaxis.set_major_locator(MaxNLocator(4))
     _show_shares(axes)
 
