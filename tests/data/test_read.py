@@ -198,6 +198,22 @@ def test_other_scripts(read, word, encoding):
     assert read(content, encoding=encoding).features == (word,)
 
 
+def test_quotes_hold_line_breaks_and_may_be_followed_by_a_space(read):
+    dataset = read('a,outcome\n1,"ill,\nbadly"\n2,"ok" \n\n3,"ok"\n')
+    assert (list(dataset.X[:, 0]), list(dataset.y)) == ([1, 2, 3], [1, 0, 0])
+
+
+def test_two_stray_quotes_do_not_swallow_the_rows_between_them(read):
+    with pytest.raises(NestlingError, match=r"Row 3 .* stray quote"):
+        read('a,outcome,b\n1,0,x\n2,1,"5 ft\n3,0,y\n4,1,"6 ft\n5,0,x\n')
+
+
+def test_a_line_may_be_longer_than_the_longest_field(read):
+    names = [f"{'gene' * 300}{index}" for index in range(120)]
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(6, 120)), columns=names)
+    assert read(frame.assign(outcome=[0, 1] * 3)).features == tuple(names)
+
+
 def test_an_open_decimal_mark_is_never_guessed(read):
     content = "a;outcome\n1,234;0\n2,500;1\n3,125;0\n"
     with pytest.raises(NestlingError, match=r"'1,234'.*dataset\.decimal=comma"):

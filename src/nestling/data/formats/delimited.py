@@ -9,7 +9,6 @@ from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 
 from nestling.data import wording
 from nestling.data.cells.spelling import is_number
@@ -30,32 +29,26 @@ _BATCH_CELLS = 200_000
 def read_delimited(data: bytes, spec: DatasetSpec) -> Table:
     """The table in UTF-8 text whose lines end in a line feed."""
     sample = data[:_SAMPLE_BYTES].decode(errors="ignore").split("\n")[:TOP_ROWS]
-    tops = {delimiter: _split_lines(sample, delimiter) for delimiter in _DELIMITERS}
+    tops = {delimiter: [_fields(line, delimiter) for line in sample] for delimiter in _DELIMITERS}
     delimiter = max(tops, key=lambda each: _fit(tops[each], each, spec))
     n_lines = data.count(b"\n") + (not data.endswith(b"\n"))
     check_shape(n_lines, _usual_width(tops[delimiter])[0])
 
-    lines = _lines(io.BytesIO(data), delimiter)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    top, ends = [], [0]
-    for row in islice(reader, TOP_ROWS):
+    records = _records(data, delimiter)
+    top = []
+    for row in islice(records, TOP_ROWS):
         check_shape(1, len(row))
         top.append(row)
-        ends.append(reader.line_num)
     header = find_header(top, spec)
     start, names = header.start, header.names
     if has_row_names := names is not None and _has_row_names(names, top[start:]):
         header = header._replace(names=(names := ["", *names]))
     width = len(names) if names else _usual_width(top[start:])[0]
     check_shape(n_lines, width)
-    body = io.BytesIO(data)
-    offset = sum(map(len, islice(body, ends[start])))
 
-    cells = _read_regular(memoryview(data)[offset:], delimiter, width, n_lines - ends[start])
-    if cells is None:
-        needed = max(i + 1 for i, name in enumerate(names) if name.strip()) if names else width
-        rows = _records(body, delimiter, start)
-        cells = to_columns(even_rows(enumerate(rows, start + 1), needed, width), width)
+    needed = max(i + 1 for i, name in enumerate(names) if name.strip()) if names else width
+    rows = enumerate(chain(top[start:], records), start + 1)
+    cells = to_columns(even_rows(rows, needed, width), width)
     table = from_grid(header, cells, spec)
     if has_row_names:
         first, *others = table.columns
@@ -109,61 +102,34 @@ def to_columns(rows: Iterable[list[str]], width: int) -> list[pa.Array]:
     return [pa.chunked_array(column, pa.string()).combine_chunks() for column in chunks]
 
 
-def _read_regular(
-    body: memoryview, delimiter: str, width: int, n_lines: int
-) -> list[pa.Array] | None:
-    """Arrow's much quicker reading, if every line is one row of `width` fields."""
+def _split(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
     if delimiter == " ":
-        return None
-    names = [str(position) for position in range(width)]
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(body),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 22),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-        )
-    except pa.ArrowInvalid:
-        return None
-    # Arrow lets a quote that never closes swallow the rows below it.
-    if len(table) != n_lines:
-        return None
-    # One column at a time, so that the table is never held twice.
-    columns = table.columns[::-1]
-    del table
-    return [columns.pop().combine_chunks() for _ in range(width)]
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def _records(body: io.BytesIO, delimiter: str, start: int) -> Iterator[list[str]]:
-    lines = _lines(body, delimiter)
-    done = start
+def _fields(line: str, delimiter: str) -> list[str]:
     try:
-        for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True):
-            done += 1
+        return next(_split([line], delimiter))
+    except csv.Error:  # Under the wrong delimiter, a wide line is one field past the size limit.
+        return [line]
+
+
+def _records(data: bytes, delimiter: str) -> Iterator[list[str]]:
+    stream = io.BytesIO(data)
+    done = start = 0
+    try:
+        for row in _split(map(bytes.decode, stream), delimiter):
+            end = stream.tell()
+            # A stray quote swallows the lines below it, so a row of several must be well formed.
+            if data.find(b"\n", start, end - 1) >= 0:
+                next(_split(io.StringIO(data[start:end].decode()), delimiter, strict=True))
+            done, start = done + 1, end
             yield row
     except csv.Error as error:
         raise NestlingError(
             f"Row {done + 1} cannot be read ({error}). Look for a stray quote in it."
         ) from error
-
-
-def _lines(stream: io.BytesIO, delimiter: str) -> Iterator[str]:
-    for line in stream:
-        yield line.decode().replace("\t", " ").strip() if delimiter == " " else line.decode()
-
-
-def _split_lines(lines: list[str], delimiter: str) -> list[list[str]]:
-    """A rough split, good enough to compare delimiters."""
-    if delimiter == " ":
-        return [[cell.strip('"') for cell in line.split()] for line in lines]
-    unquoted = (
-        "".join(
-            part.replace(delimiter, "\0") if index % 2 else part
-            for index, part in enumerate(line.split('"'))
-        )
-        for line in lines
-    )
-    return [[cell.replace("\0", delimiter) for cell in line.split(delimiter)] for line in unquoted]
 
 
 def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
