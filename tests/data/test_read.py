@@ -198,6 +198,19 @@ def test_other_scripts(read, word, encoding):
     assert read(content, encoding=encoding).features == (word,)
 
 
+@pytest.mark.parametrize("word", ["Größe", "µmol/L", "m²", "½", "€", "ÄÖÜ", "charset=cp1252 é"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+def test_a_short_file_is_decoded_whatever_it_spells(read, word, encoding):
+    content = f"a,outcome\n1,{word}\n2,b\n3,b\n".encode(encoding)
+    assert set(read(content).classes) == {word, "b"}
+
+
+def test_valid_utf8_wins_over_the_encoding_setting(read):
+    assert read("Гени,outcome\n1,0\n2,1\n3,0\n", encoding="cp1251").features == ("Гени",)
+
+
 def test_quotes_hold_line_breaks_and_may_be_followed_by_a_space(read):
     dataset = read('a,outcome\n1,"ill,\nbadly"\n2,"ok" \n\n3,"ok"\n')
     assert (list(dataset.X[:, 0]), list(dataset.y)) == ([1, 2, 3], [1, 0, 0])

@@ -3,6 +3,7 @@
 import bz2
 import codecs
 import gzip
+import json
 import lzma
 import zipfile
 from collections.abc import Callable
@@ -81,10 +82,12 @@ def _utf8(path: Path, spec: DatasetSpec) -> bytes:
         legacy = codecs.lookup(spec.encoding or "cp1252").name
     except LookupError as error:
         raise NestlingError(f"Unknown dataset.encoding '{spec.encoding}'.") from error
-    encodings = ["utf_8", "utf_16", "utf_16_le", "utf_32", legacy]
-    # A table is not prose, so no reading is too noisy, and valid UTF-8 wins whatever it spells.
-    readings = from_bytes(_expand(path), cp_isolation=encodings, threshold=10)
-    text = min(readings, key=lambda r: r.encoding != "utf_8" or 0 in r.raw[:4], default=None)
+    raw = _expand(path)
+    encodings = [json.detect_encoding(raw).removesuffix("-sig"), legacy]
+    # A table is not prose. With no sample to judge, valid Unicode wins whatever it spells.
+    text = from_bytes(
+        raw, cp_isolation=encodings, steps=1, chunk_size=0, preemptive_behaviour=False
+    ).best()
     if text is None:
         raise NestlingError(
             f"'{path}' is not text in UTF-8, UTF-16 or {legacy}. "
