@@ -198,6 +198,35 @@ def test_other_scripts(read, word, encoding):
     assert read(content, encoding=encoding).features == (word,)
 
 
+@pytest.mark.parametrize("word", ["Größe", "µmol/L", "m²", "½", "€", "ÄÖÜ", "charset=cp1252 é"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+def test_a_short_file_is_decoded_whatever_it_spells(read, word, encoding):
+    content = f"a,outcome\n1,{word}\n2,b\n3,b\n".encode(encoding)
+    assert set(read(content).classes) == {word, "b"}
+
+
+def test_valid_utf8_wins_over_the_encoding_setting(read):
+    assert read("Гени,outcome\n1,0\n2,1\n3,0\n", encoding="cp1251").features == ("Гени",)
+
+
+def test_quotes_hold_line_breaks_and_may_be_followed_by_a_space(read):
+    dataset = read('a,outcome\n1,"ill,\nbadly"\n2,"ok" \n\n3,"ok"\n')
+    assert (list(dataset.X[:, 0]), list(dataset.y)) == ([1, 2, 3], [1, 0, 0])
+
+
+def test_two_stray_quotes_do_not_swallow_the_rows_between_them(read):
+    with pytest.raises(NestlingError, match=r"Row 3 .* stray quote"):
+        read('a,outcome,b\n1,0,x\n2,1,"5 ft\n3,0,y\n4,1,"6 ft\n5,0,x\n')
+
+
+def test_a_line_may_be_longer_than_the_longest_field(read):
+    names = [f"{'gene' * 300}{index}" for index in range(120)]
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(6, 120)), columns=names)
+    assert read(frame.assign(outcome=[0, 1] * 3)).features == tuple(names)
+
+
 def test_an_open_decimal_mark_is_never_guessed(read):
     content = "a;outcome\n1,234;0\n2,500;1\n3,125;0\n"
     with pytest.raises(NestlingError, match=r"'1,234'.*dataset\.decimal=comma"):
