@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 FORMAT = 2
 """The version of what is stored: runs, their files and the model."""
+HEADLINE = ("roc_auc", "balanced_accuracy", "sensitivity", "specificity")
+"""The metrics that a short table shows."""
 YARDSTICKS = {
     "logistic_regression": "untuned logistic regression",
     "commonest_class": "commonest class",
@@ -92,6 +94,10 @@ class Predictions:
     def split(self) -> np.ndarray:
         """The number of each entry's test set, from 0, across repeats."""
         return np.unique(self.repeat * (self.fold.max() + 1) + self.fold, return_inverse=True)[1]
+
+    @property
+    def weights(self) -> np.ndarray:
+        return np.ones(len(self.row)) if self.weight is None else self.weight
 
     @property
     def n_repeats(self) -> int:

@@ -9,8 +9,8 @@ from nestling.report.answer import answer
 from nestling.report.disclosure import redact
 from nestling.report.reproduce import commands, report_command
 from nestling.report.section import sections
-from nestling.report.words import METRICS
 from nestling.results import Estimate
+from nestling.stats.metrics import METRICS
 
 
 def test_every_metric_has_a_name(sweep):

@@ -42,7 +42,7 @@ def test_dask_gives_the_same_runs_though_a_worker_is_killed(
 def test_a_launcher_writes_one_store_and_saves_no_address(
     cohort, call, command, contents, launcher
 ):
-    arguments = [*cohort, "n_trials=4", "-m", "model=svm,knn", "hydra.job.chdir=true"]
+    arguments = [*cohort, "n_trials=4", "-m", "model=svm,knn"]
     call(*arguments)
     printed = command(*arguments, f"hydra/launcher={launcher}", "tracking.uri=hunter2")
     assert "knn tpe" in printed

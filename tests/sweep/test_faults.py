@@ -139,7 +139,8 @@ def test_ctrl_c_leaves_no_process_and_says_how_to_resume(
     assert "Run the same command again to resume" in sweep.communicate()[0]
     assert sweep.returncode == 130
     assert workers
-    assert all(map(is_gone, workers))
+    # Python's resource trackers are among them, and end on seeing that the command has.
+    wait_for(lambda: all(map(is_gone, workers)))
     (job,), studies, _ = stored_runs().values()
     assert job.info.status == "KILLED"
     assert "RUNNING" not in {run.info.status for run in studies}

@@ -10,7 +10,7 @@ from mlflow.models import infer_signature
 
 from nestling.tracking.model_folder import save_model
 
-USUAL = {"mlflow", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy"}
+USUAL = {"cloudpickle", "mlflow", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy"}
 
 
 def requirements(folder):

@@ -6,8 +6,7 @@ import pandas as pd
 
 from nestling.errors import NestlingError
 from nestling.naming import job_names
-from nestling.results import JobResult, as_html
-from nestling.stats.metrics import HEADLINE
+from nestling.results import HEADLINE, JobResult, as_html
 from nestling.workflows.standings import Listing, Standings
 
 

@@ -6,6 +6,8 @@ from contextlib import closing
 from functools import partial
 from typing import Any
 
+from rich.console import Console
+
 from nestling.api.displays import Results
 from nestling.cli import sweep_output
 from nestling.cli.progress import Display
@@ -122,7 +124,9 @@ def _requests(
 
 
 def _results(requests: list[Request], debug: bool) -> Results:
-    with closing(Display(len(requests))) as display:
+    # Standard output is the program's own.
+    output = Console(stderr=True, markup=False, highlight=False, emoji=False)
+    with closing(Display(len(requests), output)) as display:
         announce = display.announce if len(requests) > 1 else lambda outcome: None
         outcomes = workflow.run(requests, display.show, announce, whole=True)
     if debug:

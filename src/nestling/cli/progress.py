@@ -3,10 +3,11 @@
 from collections import deque
 from time import monotonic
 
+from rich.console import Console
 from rich.progress import BarColumn, TextColumn
 from rich.progress import Progress as Bar
 
-from nestling.cli.common import console, say
+from nestling.cli.common import console
 from nestling.sweep.driver import Outcome, Progress
 
 LINE_SECONDS = 15
@@ -14,7 +15,8 @@ WARN_AFTER_SECONDS, LONG_SECONDS = 35, 3600
 
 
 class Display:
-    def __init__(self, n_jobs: int) -> None:
+    def __init__(self, n_jobs: int, output: Console = console) -> None:
+        self._console = output
         self._n_jobs, self._n_ended = n_jobs, 0
         self._last_line = monotonic()
         self._history = deque([(self._last_line, 0)])
@@ -23,10 +25,10 @@ class Display:
         self._bar = Bar(
             BarColumn(bar_width=20),
             TextColumn("{task.description}", markup=False),
-            console=console,
+            console=output,
             auto_refresh=False,
             transient=True,
-            disable=not console.is_terminal,
+            disable=not output.is_terminal,
         )
         self._task = self._bar.add_task("starting", total=None)
         self._bar.start()
@@ -48,13 +50,13 @@ class Display:
             description=text,
             refresh=True,
         )
-        if not console.is_terminal and now - self._last_line > LINE_SECONDS:
+        if not self._console.is_terminal and now - self._last_line > LINE_SECONDS:
             self._last_line = now
-            say(text)
+            self._say(text)
         is_settled = now - self._history[0][0] > WARN_AFTER_SECONDS
         if is_settled and left > LONG_SECONDS and not self._warned:
             self._warned = True
-            say(
+            self._say(
                 f"At this pace the sweep needs about {duration(left)}. Lower n_trials or "
                 "cv.repeats to shorten it. Ctrl-C keeps what is done.",
                 "yellow",
@@ -83,14 +85,17 @@ class Display:
         if outcome.was_stored:
             ending += ", already in the store"
         self._last_line = monotonic()
-        say(
+        self._say(
             f"[{self._n_ended}/{self._n_jobs}] {request.dataset.name} {request.name}: {ending}",
             "dim",
         )
 
     def close(self) -> None:
-        if console.is_terminal:
+        if self._console.is_terminal:
             self._bar.stop()
+
+    def _say(self, text: str, style: str | None = None) -> None:
+        self._console.print(text, style=style, soft_wrap=True)
 
 
 def duration(seconds: float) -> str:

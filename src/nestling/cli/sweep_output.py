@@ -12,9 +12,8 @@ from nestling.data.checks.findings import Check
 from nestling.data.wording import p_equals
 from nestling.naming import job_names
 from nestling.nested.designs import design_of
-from nestling.results import YARDSTICKS, JobResult
+from nestling.results import HEADLINE, YARDSTICKS, JobResult
 from nestling.stats.comparison import choose_metric, contests, ranked
-from nestling.stats.metrics import HEADLINE
 from nestling.sweep.driver import Outcome
 from nestling.sweep.job import Request
 from nestling.tracking.location import Location

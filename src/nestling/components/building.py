@@ -39,6 +39,11 @@ def function_of(component: Component) -> Any:
     return partial(class_of(component), **_built(component.params, _sources(component)))
 
 
+def seed_splitter(splitter: Any, number: int) -> None:
+    if getattr(splitter, "shuffle", True) and getattr(splitter, "random_state", 0) is None:
+        splitter.random_state = number
+
+
 def targets_in(value: Any) -> Iterator[str]:
     """Every `_target_`, at any depth."""
     if isinstance(value, dict) and value.get(TARGET):
@@ -68,7 +73,11 @@ def _resolve(target: str, sources: Sources) -> Any:
         target = f"{install(sources)}.{target}"
     if target == "sklearn.impute.IterativeImputer":
         import_module("sklearn.experimental.enable_iterative_imputer")
-    return pkgutil.resolve_name(target)
+    try:
+        return pkgutil.resolve_name(target)
+    except AttributeError:
+        import_module(target.replace(":", ".").rpartition(".")[0])  # It hid this one's error.
+        raise
 
 
 def _built(value: Any, sources: Sources) -> Any:

@@ -5,6 +5,8 @@ from typing import Any
 
 from sklearn.base import clone
 
+from nestling.components.building import seed_splitter
+
 
 def parts_of(estimator: Any) -> Iterator[tuple[str, Any]]:
     """The estimator and all within it, each with the prefix of its parameters."""
@@ -22,11 +24,6 @@ def seed(estimator: Any, number: int) -> None:
     for value in params.values():
         if hasattr(value, "get_n_splits"):
             seed_splitter(value, number)
-
-
-def seed_splitter(splitter: Any, number: int) -> None:
-    if getattr(splitter, "shuffle", True) and getattr(splitter, "random_state", 0) is None:
-        splitter.random_state = number
 
 
 def with_params(template: Any, params: dict[str, Any]) -> Any:

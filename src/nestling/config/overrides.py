@@ -20,6 +20,9 @@ ADDRESSES = ("tracking.uri", "tracking.artifacts", "compute.address")
 
 _NUMBER_ITEM = re.compile(r"(?<![^\[,])[+-]?(\d+(_\d+)*\.?\d*|\.\d+)([eE][+-]?\d+)?(?![^\],])")
 
+_HYDRA_CHECKS = re.compile(r"hydra/.*|hydra\.\w+\.\w+")
+"""Without `++`, Hydra refuses a key that its launcher lacks."""
+
 Overrides = dict[str, str]
 """Values in Hydra's grammar, by key."""
 
@@ -61,7 +64,7 @@ def hydra_arguments(job: Overrides) -> list[str]:
             # A dictionary with a class, or a whole space, replaces the group's file.
             start = OWN if "_target_" in value else "none" if key == "space" else None
             arguments += [*([f"{key}={start}"] if start else []), f"++{key}={value}"]
-        elif key in GROUPS or key.startswith("hydra/"):
+        elif key in GROUPS or _HYDRA_CHECKS.fullmatch(key):
             arguments.append(f"{key}={value}")
         elif key == "metric" and "." in value and not value.startswith("{"):
             arguments.append(f"++metric._target_={value}")  # so that it can have further keys

@@ -81,6 +81,8 @@ class Stage:
             return numeric if n == width else np.hstack([numeric, X[:, n:]])
 
         def stock() -> Any:
+            if n == width and isinstance(fitted.transform(example.copy()), np.ndarray):
+                return fitted
             # A ColumnTransformer would fit its parts again, but it leaves a function alone.
             parts = [("numeric", FunctionTransformer(fitted.transform), slice(n))]
             return ColumnTransformer(parts, remainder="passthrough", sparse_threshold=0).fit(

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import sklearn
 
 from nestling.data import wording
 from nestling.data.cells.frames import frame_table
@@ -64,6 +63,8 @@ class Fitted:
 
     def predict_coded(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The class index and the probabilities for each row of a coded table."""
+        import sklearn  # Here, so that reading a job without its model does not load it.
+
         with sklearn.config_context(transform_output="default"):
             raw = raw_scores(self.pipeline, X)
         probabilities = self.rule.probabilities((raw - self.centre) * self.inverse_spread)

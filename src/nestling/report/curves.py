@@ -9,6 +9,8 @@ from nestling.results import Predictions
 
 Curve = tuple[np.ndarray, np.ndarray]
 GRID = np.linspace(0, 1, 401)
+COPIES = 20
+"""Of an entry of average weight."""
 
 
 def mean_roc(outer: Predictions) -> Curve:
@@ -31,23 +33,40 @@ def mean_precision_recall(outer: Predictions) -> Curve:
 
 def calibration(outer: Predictions, n_groups: int) -> Curve:
     """The mean predicted and the observed share of events, in groups of about equal size."""
+    rows = _by_weight(outer)
     # scikit-learn refuses a probability that rounding has put just outside the range.
-    chance = outer.probabilities[:, 1].clip(0, 1)
+    chance = outer.probabilities[rows, 1].clip(0, 1)
     observed, predicted = calibration_curve(
-        outer.label, chance, n_bins=n_groups, strategy="quantile"
+        outer.label[rows], chance, n_bins=n_groups, strategy="quantile"
     )
     return predicted, observed
 
 
 def net_benefit(outer: Predictions, thresholds: np.ndarray) -> np.ndarray:
     """Of acting on every row whose probability reaches the threshold (Vickers and Elkin 2006)."""
-    chances = [np.sort(outer.probabilities[outer.label == label, 1]) for label in (0, 1)]
-    fp, tp = (len(each) - np.searchsorted(each, thresholds) for each in chances)
-    return (tp - fp * thresholds / (1 - thresholds)) / len(outer.label)
+    order = np.argsort(outer.probabilities[:, 1])
+    first = np.searchsorted(outer.probabilities[order, 1], thresholds)
+    below = (np.append(0, (outer.weights * (outer.label == k))[order].cumsum()) for k in (0, 1))
+    fp, tp = (each[-1] - each[first] for each in below)
+    return (tp - fp * thresholds / (1 - thresholds)) / outer.weights.sum()
 
 
 def net_benefit_of_all(outer: Predictions, thresholds: np.ndarray) -> np.ndarray:
-    return (outer.label.mean() - thresholds) / (1 - thresholds)
+    return (prevalence(outer) - thresholds) / (1 - thresholds)
+
+
+def prevalence(outer: Predictions) -> float:
+    return float(np.average(outer.label, weights=outer.weights))
+
+
+def _by_weight(outer: Predictions) -> np.ndarray:
+    """Each entry as often as its weight asks, for a function that takes no weights."""
+    entries = np.lexsort((outer.probabilities[:, 1], outer.label))
+    if outer.weight is None:
+        return entries
+    # Rounding the running total keeps the many light entries from all vanishing.
+    times = np.diff(np.round(COPIES * outer.weight[entries].cumsum()), prepend=0)
+    return np.repeat(entries, times.astype(int))
 
 
 def _counts(outer: Predictions) -> Iterator[Curve]:
@@ -56,5 +75,6 @@ def _counts(outer: Predictions) -> Iterator[Curve]:
     for each in range(split.max() + 1):
         inside = split == each
         rank = np.unique(-outer.probabilities[inside, 1], return_inverse=True)[1]
-        tp = np.bincount(rank, outer.label[inside]).cumsum()
-        yield tp, np.bincount(rank).cumsum() - tp
+        weights, is_event = outer.weights[inside], outer.label[inside] == 1
+        tp, fp = (np.bincount(rank, weights * side).cumsum() for side in (is_event, ~is_event))
+        yield tp, fp

@@ -62,9 +62,8 @@ def estimates(
 
 def patients_by_class(outer: Predictions) -> np.ndarray:
     """The patients who hold each class. Unequal shares of its rows count for fewer (Kish 1965)."""
-    weights = np.ones(len(outer.label)) if outer.weight is None else outer.weight
     rows = [
-        np.bincount(outer.group, weights * (outer.label == label))
+        np.bincount(outer.group, outer.weights * (outer.label == label))
         for label in range(outer.probabilities.shape[1])
     ]
     return np.array([each.sum() ** 2 / ((each**2).sum() or 1) for each in rows])

@@ -70,9 +70,7 @@ def load(folder: Path, run_id: str, trials: bool = False, model: bool = False) -
     }
     if trials:
         with _reading("trials.csv"):
-            fields["trials"] = pd.read_csv(
-                _whole_lines(folder / "trials.csv"), dtype={MASK: str}, float_precision="round_trip"
-            )
+            fields["trials"] = pd.read_csv(_whole_lines(folder / "trials.csv"), dtype={MASK: str})
     if model:
         check_unread(folder)
         fields["model"] = _load_model(folder / MODEL / "data" / MODEL_FILE)

@@ -11,6 +11,7 @@ from nestling.nested.plan import FINAL
 from nestling.nested.search_space import SearchSpace
 from nestling.results import JobResult, StudySummary, Trial
 from nestling.settings import Settings
+from nestling.stats.metrics import tuned_metric
 from nestling.tracking import descriptions, panels, runs, views
 from nestling.tracking.model_folder import MODEL
 from nestling.tracking.store import Store
@@ -33,7 +34,8 @@ class Recorder:
         self._found: dict[tuple[str, str], str] = {}
         """Runs from before a resume, by parent and own name."""
         self.run_id, name = self._resume(job.id) if job.id else self._create(job)
-        self._layout = runs.Layout(self.run_id, name, settings.method, dataset.classes)
+        is_loss = tuned_metric(settings.method).lower_is_better
+        self._layout = runs.Layout(self.run_id, name, settings.method, dataset.classes, is_loss)
         self._link(studies, len(dataset.features))
         store.client.set_tag(self.run_id, runs.NOTE, self._description(), synchronous=True)
         panels.log_dataset(store.client, self.run_id, panels.describe_dataset(dataset))

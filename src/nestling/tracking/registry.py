@@ -15,9 +15,8 @@ from mlflow.exceptions import MlflowException
 
 from nestling.errors import NestlingError
 from nestling.predictor.model import Predictor
-from nestling.results import Estimate, JobResult
+from nestling.results import HEADLINE, Estimate, JobResult
 from nestling.settings import Threshold
-from nestling.stats.metrics import HEADLINE
 from nestling.tracking import finished, runs
 from nestling.tracking.job_files import DamagedError
 from nestling.tracking.model_folder import MODEL

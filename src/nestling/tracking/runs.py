@@ -14,7 +14,6 @@ import numpy as np
 from nestling.naming import flat_settings, plain_name
 from nestling.results import FORMAT, JobResult, StudySummary, Trial
 from nestling.settings import MASK, Method, Params
-from nestling.stats.metrics import tuned_metric
 from nestling.tracking.views import View, job_list
 
 KIND, KEY, JOB, PARENT = "nestling.kind", "nestling.key", "nestling.job", "mlflow.parentRunId"
@@ -102,10 +101,12 @@ def finished_job(run_id: str, result: JobResult) -> Run:
 class Layout:
     """The runs below one job. Each is named for itself first, and then for where it lies."""
 
-    def __init__(self, job_id: str, job: str, method: Method, classes: tuple[str, ...]) -> None:
+    def __init__(
+        self, job_id: str, job: str, method: Method, classes: tuple[str, ...], is_loss: bool
+    ) -> None:
         self._job_id, self._job, self._method, self._classes = job_id, job, method, classes
         self._log_scaled = [name for name, each in method.space.ranges().items() if each.log]
-        self._is_loss = tuned_metric(method).lower_is_better
+        self._is_loss = is_loss
 
     def new_study(self, name: str, start: float, description: str) -> Run:
         tags = self._tags("study", name, self._job_id) | {NOTE: description}

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
-from nestling.stats.metrics import HEADLINE
+from nestling.results import HEADLINE
 
 if TYPE_CHECKING:
     from mlflow.entities import Experiment

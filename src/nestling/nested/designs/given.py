@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nestling.components.building import build
-from nestling.components.estimators import seed_splitter
+from nestling.components.building import build, seed_splitter
 from nestling.data.dataset import Dataset
 from nestling.data.wording import count
 from nestling.errors import NestlingError

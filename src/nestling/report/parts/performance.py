@@ -65,7 +65,7 @@ def _discrimination(series: list[Series], subject: str) -> Plot:
         label = f"{short[name]}: AP {estimates['average_precision'].value:.3f}"
         recall.plot(*curves.mean_precision_recall(predictions), label=label, **style)
         colour = style["color"] if subject else FAINT
-        recall.axhline(predictions.label.mean(), color=colour, linestyle=":", linewidth=0.8)
+        recall.axhline(curves.prevalence(predictions), color=colour, linestyle=":", linewidth=0.8)
     recall.set(xlabel="Recall (sensitivity)", ylabel="Precision", xlim=(0, 1), ylim=(0, 1.02))
     for axes, title in ((roc, "ROC"), (recall, "Precision and recall")):
         axes.set_title(title)
@@ -143,6 +143,6 @@ def _draw_net_benefit(axes: Axes, series: list[Series], per_class: bool) -> None
         benefit = curves.net_benefit_of_all(each.predictions, thresholds)
         axes.plot(thresholds, benefit, color=FAINT, linewidth=1, label="act on all", zorder=1)
     axes.axhline(0, color="black", linewidth=0.6, label="act on none")
-    top = 1.05 * max(each.predictions.label.mean() for each in series)
+    top = 1.05 * max(curves.prevalence(each.predictions) for each in series)
     axes.set(xlabel="Threshold probability", ylabel="Net benefit", title="Decision curve")
     axes.set(xlim=(0, thresholds[-1]), ylim=(-0.15 * top, top))

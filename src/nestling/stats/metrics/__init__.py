@@ -19,8 +19,6 @@ METRICS = {
         *confusion.METRICS,
     )
 }
-HEADLINE = ("roc_auc", "balanced_accuracy", "sensitivity", "specificity")
-"""Those that a short table shows."""
 
 
 def metrics_of(method: Method) -> dict[str, Metric]:
