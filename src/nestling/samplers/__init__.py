@@ -1,4 +1,4 @@
-"""Population samplers for any Optuna study. They need only Optuna and NumPy."""
+"""Population samplers for any Optuna study. They need only Optuna, NumPy and SciPy."""
 
 from nestling.samplers.cuckoo import CuckooSampler
 from nestling.samplers.cuckoo_pso import CuckooPSOSampler

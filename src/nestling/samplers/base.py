@@ -13,8 +13,8 @@ from optuna.distributions import BaseDistribution
 from optuna.samplers import BaseSampler
 from optuna.study import Study, StudyDirection
 from optuna.trial import FrozenTrial, TrialState
+from scipy.stats import qmc
 
-from nestling.samplers.moves import latin_hypercube
 from nestling.samplers.population import Population
 from nestling.samplers.unit_space import UnitSpace, widen
 from nestling.samplers.visited import Visited
@@ -140,7 +140,8 @@ class PopulationSampler(BaseSampler):
         # A default population is small, so it needs two looks at the space to find the best basin.
         n_opening = self.population_size or 2 * size
         self._distributions = distributions
-        self._opening = latin_hypercube(space, n_opening, self._random(OPENING))
+        hypercube = qmc.LatinHypercube(space.dimension, rng=self._random(OPENING))
+        self._opening = space.from_uniform(hypercube.random(n_opening))
         self._population = Population(space, size)
         self._visited = Visited(space)
         self._n_read = 0

@@ -39,8 +39,3 @@ def levy(beta: float, shape: tuple[int, ...], random: np.random.Generator) -> np
     below = math.gamma((1 + beta) / 2) * beta * 2 ** ((beta - 1) / 2)
     u, v = random.standard_normal((2, *shape))
     return u * (above / below / abs(v)) ** (1 / beta)
-
-
-def latin_hypercube(space: UnitSpace, count: int, random: np.random.Generator) -> np.ndarray:
-    strata = random.random((count, space.dimension)).argsort(axis=0)
-    return space.from_uniform((strata + random.random(strata.shape)) / count)
