@@ -67,7 +67,7 @@ def test_links_lead_somewhere(page):
         assert target.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
-            assert anchor in [each.lower().replace(" ", "-") for each in headings]
+            assert anchor in [each.lower().replace(" ", "-").replace("'", "") for each in headings]
 
 
 def test_the_reference_has_every_key_with_its_default():
