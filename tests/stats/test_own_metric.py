@@ -61,7 +61,7 @@ def test_a_stored_job_is_ranked_reported_and_registered_without_the_code(folder,
     assert "cost (95%)" in call("compare")
     assert "Corrected for having been picked" in call("register", "risk")
     call("report")
-    assert "costs.cost, of the predicted classes" in Path("report.html").read_text()
+    assert "cost(miss=5) of the predicted classes" in Path("report.html").read_text()
     assert "cost (lower is better)" not in call(*job)
     assert "roc_auc (95%)" in call("compare")
     assert "Not all of these jobs measured cost" in call("compare", "--metric=cost", code=2)

@@ -8,7 +8,7 @@ from typing import Any
 
 from sklearn.base import clone
 
-from nestling.components.building import TARGET, build, function_of, targets_in
+from nestling.components.building import PARTIAL, TARGET, build, function_of, targets_in
 from nestling.components.objects import component_of, dotted_name
 from nestling.components.own_files import gather
 from nestling.config.checking import explained
@@ -134,6 +134,7 @@ def _is_plain(value: Any) -> bool:
 def _own_metric(node: dict[str, Any]) -> dict[str, Any]:
     params = dict(node)
     target, name, takes = (params.pop(key, None) for key in (TARGET, "name", "takes"))
+    params.pop(PARTIAL, None)  # A metric is a function, whether or not that is said.
     lower_is_better = params.pop("lower_is_better", False)
     if target is None:
         raise NestlingError("A metric of your own needs its function, as in metric=FILE.FUNCTION.")

@@ -6,6 +6,7 @@ from nestling.data.wording import count, p_equals
 from nestling.nested.designs import design_of
 from nestling.nested.summary import PACKAGES as USUAL
 from nestling.report import words
+from nestling.report.disclosure import redact
 from nestling.report.section import Section
 from nestling.results import JobResult
 from nestling.stats.metrics import tuned_metric
@@ -43,19 +44,13 @@ def splits(result: JobResult) -> Iterator[str]:
 def statistics(section: Section) -> Iterator[str]:
     result = section.leader.result
     if result.predictions.split.max() > 0:
-        yield "AUC and average precision are means over test sets; other metrics pool test rows."
+        own = [result.method.metric] if result.method.own_metric else []
+        means = words.series(["AUC", "average precision", *own])
+        yield f"{means} are means over test sets; other metrics pool test rows."
     if len(result.data.classes) > 2:
         yield "A metric of one class against the rest is averaged over the classes."
     yield from _intervals(result)
-    if own := result.method.own_metric:
-        given = {"estimator": "as a scikit-learn scorer"}.get(
-            own.takes, f"of the predicted {own.takes}"
-        )
-        yield (
-            f"The metric {result.method.metric} was {own.function.target}, {given}, averaged over "
-            f"test sets. Its interval is from {len(result.replicates['job'])} bootstrap samples of "
-            f"{_units(result)}, widened in the same way."
-        )
+    yield from _own_metric(result)
     yield from _comparisons(section)
     yield from _permutations(section)
     yield _software(result)
@@ -89,6 +84,20 @@ def _intervals(result: JobResult) -> Iterator[str]:
     yield (
         "The intervals of metrics that depend on the decision rule also allow for the final "
         "model's rule differing from those that were tested."
+    )
+
+
+def _own_metric(result: JobResult) -> Iterator[str]:
+    if (own := result.method.own_metric) is None:
+        return
+    call = redact(words.argument({"_target_": own.function.target} | own.function.params))
+    what = f"our function {call} of the predicted {own.takes}"
+    if own.takes == "estimator":
+        what = "a scikit-learn scorer"
+    yield (
+        f"The metric {result.method.metric} was {what}. Its interval is instead a t interval on "
+        f"{len(result.replicates['job'])} bootstrap samples of {_units(result)}, widened in the "
+        "same way."
     )
 
 
