@@ -63,6 +63,8 @@ class OwnMetric(Frozen):
     takes: Literal["probabilities", "classes", "estimator"]
     """What it gets beside the true classes. A scikit-learn scorer takes an estimator."""
     lower_is_better: bool = False
+    labels: tuple[Any, ...] = ()
+    """With more than two classes, the one behind each of our codes. The function gets these."""
 
 
 class Range(Frozen):

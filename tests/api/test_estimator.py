@@ -52,3 +52,12 @@ def test_a_rule_moves_the_decisions_and_not_the_probabilities(make_table):
 def test_a_setting_of_whole_jobs_is_refused():
     with pytest.raises(NestlingError, match=r"cv\.outer does not apply"):
         nestling.TunedClassifier(settings={"cv": {"outer": 3}}).fit([[0], [1]], [0, 1])
+    with pytest.raises(NestlingError, match="Give threshold as an argument"):
+        nestling.TunedClassifier(settings={"threshold": {"rule": "model"}}).fit([[0], [1]], [0, 1])
+
+
+def test_trials_are_judged_by_the_decisions_that_it_makes(make_table):
+    X = make_table(300, events=0.15, signal=0.7)
+    y = X.pop("outcome") == "ill"
+    model = nestling.TunedClassifier("logreg", metric="sensitivity", **QUICK).fit(X, y)
+    assert model.best_score_ == pytest.approx(model.predict(X)[y].mean(), abs=0.15)

@@ -48,6 +48,7 @@ def test_a_key_that_would_do_nothing_is_refused(folder, argument, in_a_file, mes
     [
         (["reduce.n_components=3"], "since reduce=none"),
         (["select=wrapper", "select.k=3"], "since select=wrapper"),
+        (["space.reduce.n_components.choices=[2]"], "since reduce=none"),
         (["cv.test_size=0.3"], "since the splits are 5 folds"),
         (["hydra/launcher=joblib", "hydra.launcher.n_job=2"], "n_job"),
         (["~model"], "has no 'none'"),
@@ -137,3 +138,12 @@ def test_a_missing_driver_or_certificate_gets_one_line(folder, call, port):
     assert "mysql+pymysql://" in call("compare", f"--uri=mysql://127.0.0.1:{port}/db", code=2)
     tls = call("compute=dask", f"compute.address=tls://127.0.0.1:{port}", code=2)
     assert "DASK_DISTRIBUTED__COMM__TLS__CA_FILE" in tls
+
+
+@pytest.mark.parametrize("preset", ["experiment=mine", "--config-name=mine"])
+def test_a_preset_fixes_a_value_and_its_table_is_not_the_example(folder, preset):
+    for place in ("experiments", "conf"):
+        write(f"{place}/mine.yaml", "model: {C: 0.5}\ndataset: {path: a.csv}")
+    (job,) = jobs(preset)
+    assert list(job.method.space.ranges()) == ["model.gamma"]
+    assert (job.method.dataset.credit, job.method.dataset.positive) == (None, None)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import (
+    GroupKFold,
     KFold,
     LeaveOneOut,
     PredefinedSplit,
@@ -102,8 +103,19 @@ def test_a_column_of_folds_stays_with_its_rows_and_is_no_feature(make_table, run
     result = run(table, dataset={"folds": "part"})
     assert "part" not in result.data.features
     assert (table["part"][result.predictions.row] == result.predictions.fold + 1).all()
-    with pytest.raises(NestlingError, match=r"dataset\.folds stays with its rows"):
-        run(table, cv=PredefinedSplit(table.pop("part")))
+    part = table.pop("part")
+    pairs = [(np.flatnonzero(part != k), np.flatnonzero(part == k)) for k in (1, 2, 3)]
+    for given in (PredefinedSplit(part), pairs):
+        assert run(table, cv=given).splits_digest == result.splits_digest
+
+
+@pytest.mark.parametrize("spelt", [int, "P{:03}".format])
+def test_a_group_splitter_draws_scikit_learns_folds(make_table, run, spelt):
+    table, splitter = make_table(120), GroupKFold(3)
+    ids = [spelt(each) for each in np.random.default_rng(0).permutation(60)[PATIENTS] + 5]
+    tested = run(table, ids, cv=splitter).predictions
+    for fold, (_, test) in enumerate(splitter.split(table, groups=ids)):
+        assert list(tested.row[tested.fold == fold]) == list(test)
 
 
 def test_a_copy_of_a_tested_row_does_not_train(make_table, run):

@@ -101,3 +101,15 @@ def test_lightgbm_takes_its_main_names_and_no_alias(make_table, evaluate):
     assert evaluate(make_table(), model=model | {"extra_trees": True}).final.n_failed == 0
     with pytest.raises(NestlingError, match=r"Unknown key 'model\.eta'"):
         evaluate(make_table(), model=model | {"eta": 0.5})
+
+
+def test_catboost_takes_class_weights_by_label(make_table, evaluate):
+    model = {
+        "_target_": "catboost.CatBoostClassifier",
+        "iterations": 3,
+        "class_weights": {"ill": 5},
+    }
+    assert evaluate(make_table(), model=model).model.pipeline[-1].get_params()["class_weights"] == {
+        0: 1,
+        1: 5,
+    }

@@ -56,17 +56,19 @@ def test_a_hopeless_polynomial_fails_at_the_cap_and_the_study_goes_on(make_table
 def test_selection_finds_five_columns_among_fifty_and_raises_the_score(
     make_table, evaluate, settings
 ):
-    table = make_table(300, events=0.4, signal=0, n_features=50).drop(columns="ward")
-    useful = [f"x{index}" for index in range(10, 15)]
-    table[useful] += 0.8 * (table[["outcome"]] == "ill").to_numpy()
-    selected, plain = (
-        evaluate(table, model="knn", **each) for each in (settings, {"n_trials": 30})
-    )
-    frequency = selected.selection.frequency
-    assert np.mean([frequency[name] for name in useful]) >= 0.8
-    assert np.mean([share for name, share in frequency.items() if name not in useful]) < 0.4
-    assert selected.estimate.value > plain.estimate.value + 0.02
-    assert 0 < selected.selection.stability <= 1
+    useful, gains = [f"x{index}" for index in range(10, 15)], []
+    for seed in range(3):
+        table = make_table(300, events=0.4, signal=0, n_features=50, seed=seed).drop(columns="ward")
+        table[useful] += 0.8 * (table[["outcome"]] == "ill").to_numpy()
+        selected, plain = (
+            evaluate(table, model="knn", **each) for each in (settings, {"n_trials": 30})
+        )
+        frequency = selected.selection.frequency
+        assert np.mean([frequency[name] for name in useful]) >= 0.8
+        assert np.mean([share for name, share in frequency.items() if name not in useful]) < 0.4
+        assert 0 < selected.selection.stability <= 1
+        gains.append(selected.estimate.value - plain.estimate.value)
+    assert np.mean(gains) > 0.02  # One table's gain has a spread of 0.03.
 
 
 def test_a_category_is_one_feature_and_the_model_asks_only_for_what_it_uses(make_table, evaluate):

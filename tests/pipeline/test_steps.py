@@ -8,8 +8,14 @@ import pytest
 from imblearn.over_sampling import SMOTENC
 from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_transformer
+from sklearn.feature_selection import SelectKBest
 from sklearn.impute import KNNImputer
-from sklearn.preprocessing import FunctionTransformer, KBinsDiscretizer, StandardScaler
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    KBinsDiscretizer,
+    StandardScaler,
+    TargetEncoder,
+)
 
 from nestling.config.compose import compose_jobs
 from nestling.config.from_python import from_python
@@ -200,3 +206,19 @@ def test_smote_takes_a_table_of_categories_alone(make_table, evaluate):
 def test_a_mix_that_cannot_work_is_refused(make_table, evaluate, settings, message):
     with pytest.raises(NestlingError, match=message):
         evaluate(make_table(), **settings)
+
+
+def test_a_target_encoder_is_cross_fitted(make_table, evaluate):
+    table = make_table(200).assign(x3=np.random.default_rng(0).integers(0, 120, 200))
+    encoder = make_column_transformer((TargetEncoder(), ["x3"]), remainder="passthrough")
+    plain, encoded = (
+        evaluate(table, model="logreg", space="none", transform=t) for t in (None, encoder)
+    )
+    assert encoded.estimate.value > plain.estimate.value - 0.03
+
+
+def test_a_category_with_one_level_left_keeps_its_weight(make_table, evaluate):
+    table = make_table(signal=0)
+    table.loc[table["outcome"] == "ill", "ward"] = ["north"] * 24 + ["east"] * 3
+    result = evaluate(table, model="logreg", prefilter=SelectKBest(k=1))
+    assert result.weights == {"ward": [abs(result.model.pipeline[-1].coef_.item())]}

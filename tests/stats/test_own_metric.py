@@ -2,7 +2,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from sklearn.metrics import brier_score_loss, cohen_kappa_score, fbeta_score, make_scorer
+from sklearn.metrics import (
+    brier_score_loss,
+    cohen_kappa_score,
+    fbeta_score,
+    make_scorer,
+    roc_auc_score,
+)
 
 import nestling
 from nestling.errors import NestlingError
@@ -79,3 +85,23 @@ def test_a_stored_job_is_ranked_reported_and_registered_without_the_code(folder,
 def test_a_function_that_would_mislead_is_refused(make_table, evaluate, metric, message):
     with pytest.raises(NestlingError, match=message):
         evaluate(make_table(), metric=metric)
+
+
+def test_more_classes_come_by_their_labels_in_sorted_order(make_table, evaluate):
+    table = make_table(150, events=0.5, classes=(2, 1, 4))
+    kappa = evaluate(table, metric=make_scorer(cohen_kappa_score, weights="quadratic"), **SMALL)
+    frame = kappa.predictions.to_frame(kappa.data.classes)
+    each = [
+        cohen_kappa_score(f["label"], f["predicted"], weights="quadratic")
+        for _, f in frame.groupby("fold")
+    ]
+    assert kappa.estimate.value == pytest.approx(np.mean(each))
+    area = evaluate(table, metric={"_target_": roc_auc_score, "multi_class": "ovr"}, **SMALL)
+    assert area.estimate.value == pytest.approx(area.estimates["roc_auc"].value)
+
+
+def test_metrics_of_one_name_get_no_shared_column(call):
+    own = ["metric=sklearn.metrics.fbeta_score", "metric.beta=1,3", "tracking.enabled=false"]
+    printed = call("-m", *own, "model=logreg", "space=none", "cv.repeats=1", "cv.inner=2")
+    (headings,) = (line for line in printed.splitlines() if line.startswith("job "))
+    assert "fbeta" not in headings and printed.count("its own fbeta_score") == 2

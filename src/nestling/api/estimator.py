@@ -16,7 +16,9 @@ from nestling.config.from_python import from_python
 from nestling.data.dataset import Dataset
 from nestling.errors import NestlingError
 from nestling.nested.lone_study import fit_alone
-from nestling.sweep.prepare import check_mix
+from nestling.settings import Method, Threshold
+from nestling.stats.metrics import tuned_metric
+from nestling.sweep.prepare import suited
 
 OUTSIDE_A_STUDY = (
     *("dataset", "tracking", "compute", "protocol", "permutations", "n_jobs", "force", "label"),
@@ -103,11 +105,11 @@ class TunedClassifier(ClassifierMixin, BaseEstimator):
                 for column, own in zip(self._categorical, levels, strict=True)
             },
             classes=tuple(map(str, self.classes_)),
+            class_values=tuple(self.classes_.tolist()),
             rows=np.arange(len(X)),
             groups=_patients(groups, len(X)),
         )
-        check_mix(method, dataset)
-        self._fitted, summary = fit_alone(method, dataset)
+        self._fitted, summary = fit_alone(self._as_it_predicts(suited(method, dataset)), dataset)
         self.best_params_, self.best_score_ = summary.params, summary.inner[method.metric]
         self.pipeline_ = self._fitted.pipeline
         self.threshold_ = summary.threshold if self.threshold else None
@@ -134,6 +136,20 @@ class TunedClassifier(ClassifierMixin, BaseEstimator):
         )
         return self._fitted.predict_coded(X)
 
+    def _as_it_predicts(self, method: Method) -> Method:
+        """With no rule, trials must be judged on the likeliest class too."""
+        own = method.own_metric
+        if self.threshold:
+            return method
+        if len(self.classes_) == 2:
+            return method.model_copy(update={"threshold": Threshold(rule="fixed", value=0.5)})
+        if tuned_metric(method).uses_threshold or (own and own.takes != "probabilities"):
+            raise NestlingError(
+                f"With more than two classes, {method.metric} needs a decision rule. Set "
+                "threshold={'rule': 'model'} or {'rule': 'youden'}."
+            )
+        return method
+
     def _overrides(self) -> dict[str, str]:
         names = ("model", "space", "sampler", "n_trials", "metric", "threshold")
         given = {name: getattr(self, name) for name in names if getattr(self, name) is not None}
@@ -141,8 +157,8 @@ class TunedClassifier(ClassifierMixin, BaseEstimator):
         for key in further:
             if key in OUTSIDE_A_STUDY or key.partition(".")[0] in OUTSIDE_A_STUDY:
                 raise NestlingError(f"{key} does not apply to TunedClassifier. Use evaluate.")
-            if key in (*names, "seed"):
-                raise NestlingError(f"Give {key} as an argument of its own, and not in settings.")
+            if (root := key.partition(".")[0]) in ("threshold", "seed") or key in names:
+                raise NestlingError(f"Give {root} as an argument of its own, and not in settings.")
         return from_python(given | {"seed": self.random_state or 0}) | further
 
     def _learn_categories(self, X: Any) -> None:

@@ -13,7 +13,7 @@ from nestling.data.wording import p_equals
 from nestling.naming import job_names
 from nestling.nested.designs import design_of
 from nestling.results import HEADLINE, YARDSTICKS, JobResult
-from nestling.stats.comparison import choose_metric, contests, ranked
+from nestling.stats.comparison import choose_metric, contests, ranked, shared_metrics
 from nestling.sweep.driver import Outcome
 from nestling.sweep.job import Request
 from nestling.tracking.location import Location
@@ -76,6 +76,7 @@ def _show_task(cohorts: list[list[JobResult]], in_full: bool) -> None:
     metric = choose_metric([result for cohort in cohorts for result in cohort], None)
     results = [result for cohort in cohorts for _, result in ranked(cohort, metric)]
     jobs = list(zip(job_names([result.method for result in results]), results, strict=True))
+    shared = shared_metrics(results)
     first, data = results[0], results[0].data
     if first.optimistic:
         say(f"{data.name}, {data.outcome}: OPTIMISTIC ({first.optimistic})", "bold red")
@@ -89,12 +90,12 @@ def _show_task(cohorts: list[list[JobResult]], in_full: bool) -> None:
         headings = ["metric", *(name for name, _ in rows[:2])]
         cells = [[key, *(str(each[key]) for _, each in rows[:2])] for key in first.estimates]
     else:
-        tuned = [result.method.metric for result in results]
+        tuned = [each.method.metric for each in results if each.method.metric in shared]
         keys = list(dict.fromkeys([metric, *tuned, *HEADLINE]))[
             : max(2, (console.width - 28) // 24)
         ]
         headings = ["job", *keys]
-        cells = [[name, *(str(each.get(key, "")) for key in keys)] for name, each in rows]
+        cells = [[name, *(str(each[key]) for key in keys)] for name, each in rows]
     console.print(terminal_table(headings, cells))
     say()
     if in_full:
@@ -105,6 +106,8 @@ def _show_task(cohorts: list[list[JobResult]], in_full: bool) -> None:
     elif len(jobs) > 1 and not first.optimistic:
         say("Being picked flatters the top score. nestling compare corrects it.", "dim")
     for name, result in jobs:
+        if result.method.metric not in shared:
+            say(f"{name}: its own {result.method.metric} {result.estimate}")
         for line in _findings(result):
             say(f"{name}: {line}")
         # Checks on the data were shown at the start. A range matters most for the leader.

@@ -26,6 +26,20 @@ def seed(estimator: Any, number: int) -> None:
             seed_splitter(value, number)
 
 
+def unfitted(estimator: Any) -> Any:
+    # CatBoost copies its lists and dictionaries, which `clone` takes for a fault.
+    if type(estimator).__module__.startswith("catboost."):
+        return type(estimator)(**estimator.get_params())
+    return clone(estimator)
+
+
 def with_params(template: Any, params: dict[str, Any]) -> Any:
     """A new, unfitted copy. The second clone is for classes that use arguments in `__init__`."""
-    return clone(clone(template).set_params(**params)) if params else clone(template)
+    return unfitted(unfitted(template).set_params(**params)) if params else unfitted(template)
+
+
+def fit_transform(transformer: Any, X: Any, y: Any) -> Any:
+    if hasattr(transformer, "fit_transform"):
+        return transformer.fit_transform(X, y)
+    transformer.fit(X, y)
+    return transformer.transform(X)

@@ -13,9 +13,9 @@ from types import CodeType
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from nestling.components.building import PARTIAL, TARGET, build, function_of
+from nestling.components.estimators import unfitted
 from nestling.components.own_files import own_files, top_name
 from nestling.errors import NestlingError
 from nestling.predictor.own_code import PREFIX
@@ -29,7 +29,7 @@ def component_of(value: Any) -> Component:
     """Objects that their description rebuilds become the same component as their YAML would."""
     try:
         if hasattr(value, "get_params"):
-            value = clone(value)  # Whatever it has learned stays behind.
+            value = unfitted(value)  # Whatever it has learned stays behind.
         packed = Packer().pack(value)
     except Exception as error:  # a user's object may hold anything
         raise NestlingError(f"A {type(value).__name__} cannot be copied: {error}") from error

@@ -10,10 +10,9 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
-from sklearn.base import clone
 
 from nestling.components.building import UnknownArgumentError, build, class_of
-from nestling.components.estimators import parts_of
+from nestling.components.estimators import parts_of, unfitted
 from nestling.config.search_path import GROUPS
 from nestling.errors import NestlingError, missing_extra, unknown
 from nestling.nested.designs import DESIGNS, design_of
@@ -113,6 +112,8 @@ def check_components(method: Method) -> None:
 def refuse_unused(typed: set[str], methods: list[Method]) -> None:
     """A key may serve only some jobs of a sweep, but it must serve one."""
     for key in sorted(typed):
+        if key.startswith("space.") and "space" in typed:
+            continue  # A whole space may have ranges for steps that are off.
         reasons = [_why_unused(key, method) for method in methods]
         if all(reasons):
             raise NestlingError(f"{key} would have no effect, since {reasons[0]}. Leave it out.")
@@ -122,6 +123,8 @@ def _why_unused(key: str, method: Method) -> str | None:
     group, _, name = key.partition(".")
     if key in ("cv.outer", "cv.repeats", "cv.test_size") and name not in design_of(method).reads:
         return f"the splits are {design_of(method).in_brief()}"
+    if group == "space" and (step := name.partition(".")[0]) != "model":
+        return _why_unused(f"{step}.k", method) if step == "select" else _why_unused(name, method)
     if group == "select" and name:
         is_used = method.select.method == "kbest" or (
             name != "k" and method.select.method != "none"
@@ -163,7 +166,7 @@ def _check_estimator(key: str, component: Component, abilities: tuple[str, ...])
                 f"{component.target} cannot be tuned. Derive it from sklearn.base.BaseEstimator."
             )
         known = templates.known_parameters(estimator)
-        clone(estimator)
+        unfitted(estimator)
     set_names = [*component.params]
     for prefix, part in parts_of(estimator):
         set_names += [prefix + name for name in part.get_params(deep=False)]

@@ -19,13 +19,14 @@ from nestling.config.overrides import (
     hydra_arguments,
     product,
 )
-from nestling.config.search_path import CONFIG_NAME, GROUPS
+from nestling.config.search_path import CONFIG_NAME, GROUPS, choices
 from nestling.config.tree import method_fields
 from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError
 from nestling.settings import Execution, Method, Settings
 
 MAX_JOBS = 10_000
+EXAMPLE = "breast_cancer"
 _NOT_REPEATED = (*ADDRESSES, "compute", "n_jobs", "force", "tracking.enabled")
 
 
@@ -111,13 +112,37 @@ def _load(job: Overrides, loader: Loader) -> DictConfig:
         elif key in GROUPS:
             plain[key] = OWN
     config = loader.load(hydra_arguments({k: v for k, v in plain.items() if not is_hydras(k)}))
+    is_example = config.hydra.runtime.choices["dataset"] == EXAMPLE and "dataset" not in job
+    if is_example and OmegaConf.select(config, "dataset.path"):
+        return _load({"dataset": "file"} | job, loader)  # It must not inherit the example's credit.
     # A value set for this job stays fixed, rather than being silently tuned over.
-    for step, _, name in (key.partition(".") for key in job):
+    for step, _, name in (
+        key.partition(".") for key in [*job, *_set_by_preset(job, config, loader)]
+    ):
         ranges = OmegaConf.select(config, f"space.{step}") if step in config and name else None
         if isinstance(ranges, DictConfig):
             OmegaConf.set_struct(ranges, False)
             ranges.pop(name.replace(".", "__"), None)
     return config
+
+
+def _set_by_preset(job: Overrides, config: DictConfig, loader: Loader) -> Iterator[str]:
+    """The tuned keys to which an experiment or `--config-name` gives a value, and no range."""
+    if not {"experiment", CONFIG_NAME} & job.keys():
+        return
+    chosen = config.hydra.runtime.choices
+
+    def in_file(group: str, key: str) -> Any:
+        file = choices(group, loader.folder).get(chosen.get(group))
+        return file and OmegaConf.select(OmegaConf.load(file), key)
+
+    space: Any = config.get("space") or {}
+    for step, ranges in space.items():
+        for name in map(str, ranges) if isinstance(ranges, DictConfig) else ():
+            path = name.replace("__", ".")
+            is_set = OmegaConf.select(config, f"{step}.{path}") not in (None, in_file(step, path))
+            if is_set and ranges[name] == in_file("space", f"{step}.{name}"):
+                yield f"{step}.{name}"
 
 
 def _settings(

@@ -8,6 +8,7 @@ from typing import Any
 
 from nestling.components.building import TARGET
 from nestling.components.objects import describe
+from nestling.components.row_pairs import RowPairs
 from nestling.config.overrides import Overrides, PythonValue, hydra_value
 from nestling.config.search_path import CONFIG_DIR, CONFIG_NAME, GROUPS
 from nestling.data.spec import DatasetSpec
@@ -25,9 +26,10 @@ def from_python(settings: Mapping[str, Any], prefix: str = "") -> Overrides:
     for name, value in settings.items():
         key = f"{prefix}{name}"
         if key in ("cv", "cv.splitter") and _is_splits(value):
-            from sklearn.model_selection import check_cv
-
-            pairs["cv.splitter"] = _as_object(check_cv(value))
+            is_splitter = hasattr(value, "get_n_splits")
+            pairs["cv.splitter"] = _as_object(value if is_splitter else RowPairs(value))
+        elif key == "cv" and isinstance(value, int):  # as in scikit-learn
+            pairs["cv.outer"] = hydra_value(value)
         elif key in OPTIONS:
             pairs[OPTIONS[key]] = fspath(value)
         elif key in GROUPS and (value is None or isinstance(value, str)):

@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from sklearn.base import clone
-
 from nestling.components.building import PARTIAL, TARGET, build, function_of, targets_in
+from nestling.components.estimators import unfitted
 from nestling.components.objects import component_of, dotted_name
 from nestling.components.own_files import gather
 from nestling.config.checking import explained
@@ -112,7 +111,7 @@ def _instance(target: Any, params: dict[str, Any]) -> Any:
         return build(_named(target, params))
     if isinstance(target, type):
         return target(**params)
-    return clone(target).set_params(**params) if params else target
+    return unfitted(target).set_params(**params) if params else target
 
 
 def _sampler_name(target: Any, params: dict[str, Any]) -> str:

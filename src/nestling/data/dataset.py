@@ -29,6 +29,8 @@ class Dataset:
     """Each row's position among the source's data rows, from 0."""
     groups: np.ndarray | None = None
     """An anonymous patient number for each row, in order of first appearance."""
+    group_ranks: np.ndarray | None = None
+    """The patients numbered in the sorted order of their ids, for a user's splitter."""
     carried: dict[str, np.ndarray] = field(default_factory=dict)
     """Columns that go with the rows and are not features, by role: see `roles.carried`."""
     carried_names: dict[str, str] = field(default_factory=dict)

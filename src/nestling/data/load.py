@@ -16,7 +16,7 @@ from nestling.data.overview import give_account, summarise
 from nestling.data.roles.carried import carry
 from nestling.data.roles.declared import declare, split_marker
 from nestling.data.roles.features import build_features
-from nestling.data.roles.patients import find_patients
+from nestling.data.roles.patients import find_patients, sorted_patients
 from nestling.data.roles.target import define_target, labelled_rows, require_two_classes
 from nestling.data.spec import DatasetSpec
 
@@ -59,6 +59,7 @@ def _build(name: str, table: Table, spec: DatasetSpec, findings: Findings) -> Da
         classes=target.classes,
         rows=table.rows,
         groups=patients.groups,
+        group_ranks=sorted_patients(table, spec, patients),
         carried=carried,
         carried_names={role: table[getattr(spec, role)].name for role in carried},
         splits_patients=patients.split,

@@ -56,6 +56,9 @@ def linear_weights(model: Any, stage: Stage, dataset: Dataset) -> dict[str, list
         name, own = dataset.features[index], coefficients[:, stage.owners == index]
         levels = dataset.levels.get(name, ())
         if len(levels) > 2:
+            # A level whose column was filtered out has a weight of 0.
+            if own.shape[1] < len(np.unique(dataset.X[:, index])):
+                own = np.column_stack([own, np.zeros(len(own))])
             own = np.ptp(own, axis=1, keepdims=True)
         elif levels and levels != dataset.contrasts[name]:
             own = -own

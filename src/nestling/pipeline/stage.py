@@ -52,10 +52,16 @@ class Stage:
     def numeric_features(self) -> frozenset[int]:
         return frozenset(self.owners[: self.n_numeric].tolist()) - {DERIVED}
 
-    def mapped(self, change: Callable[[np.ndarray], Any], link: Link, **facts: Any) -> Self:
-        """With every row changed. `facts` are the fields that differ afterwards."""
+    def mapped(
+        self,
+        change: Callable[[np.ndarray], Any],
+        link: Link,
+        X_fit: np.ndarray | None = None,
+        **facts: Any,
+    ) -> Self:
+        """With every row changed, unless `X_fit` is given. `facts` are the fields that differ."""
         fold = self.fold
-        X = _matrix(change(fold.X_fit))
+        X = _matrix(change(fold.X_fit) if X_fit is None else X_fit)
         real = X if fold.X_real is fold.X_fit else _matrix(change(fold.X_real))
         # The final fit has no test rows, and scikit-learn refuses an empty table.
         test = _matrix(change(fold.X_test)) if len(fold.X_test) else X[:0]
@@ -72,8 +78,13 @@ class Stage:
             n_numeric=int((columns < self.n_numeric).sum()),
         )
 
-    def with_numeric(self, name: str, fitted: Any, owners: np.ndarray | None = None) -> Self:
-        """With the numeric columns transformed. Without `owners`, the new ones are DERIVED."""
+    def with_numeric(
+        self, name: str, fitted: Any, owners: np.ndarray | None = None, trained: Any = None
+    ) -> Self:
+        """With the numeric columns transformed. Without `owners`, the new ones are DERIVED.
+
+        `trained` is what fitting gave for the fitted rows. A target encoder cross-fits those.
+        """
         n, width, example = self.n_numeric, len(self.owners), self.fold.X_fit[:1].copy()
 
         def change(X: np.ndarray) -> np.ndarray:
@@ -89,7 +100,8 @@ class Stage:
                 example
             )
 
-        stage = self.mapped(change, (name, stock), is_standardised=False)
+        X_fit = None if trained is None else np.hstack([_matrix(trained), self.fold.X_fit[:, n:]])
+        stage = self.mapped(change, (name, stock), X_fit, is_standardised=False)
         n_new = stage.fold.X_fit.shape[1] - (width - n)
         if owners is None or len(owners) != n_new:
             owners = np.full(n_new, DERIVED)

@@ -45,6 +45,14 @@ def commands(
         lines += ["# The best jobs tie, and the newest wins, so run this last:", _line(typed[0])]
     else:
         lines = _grouped(typed)
+    if any(
+        "__main__." in each or "'<" in each or "RowPairs" in each
+        for r in results
+        for each in r.overrides
+    ):
+        lines.append(
+            "# Some parts were objects in Python. Pass these settings to nestling.run there."
+        )
     if of_presets := [job for job in jobs if PRESET in job]:
         lines.append("# A preset runs all of its jobs. Those in this section had:")
         lines += sorted({f"#   {shlex.join(map('='.join, job.items()))}" for job in of_presets})

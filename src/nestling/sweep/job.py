@@ -9,7 +9,7 @@ from typing import Any
 
 from nestling.data.dataset import Dataset
 from nestling.errors import NestlingError
-from nestling.nested.plan import Plan
+from nestling.nested.plan import Plan, make_plan
 from nestling.nested.study import StudyResult
 from nestling.nested.summary import further_versions, summarise, versions
 from nestling.results import JobResult, Trial
@@ -49,6 +49,7 @@ class Request:
             method.dataset.decimal,
             [versions(method)[name] for name in ("nestling", "scikit-learn", "optuna")],
             further_versions(method),
+            method.cv.splitter and make_plan(method, dataset).digest,
         )
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 

@@ -29,6 +29,8 @@ def prepare(jobs: list[Settings], read: Callable[[DatasetSpec], Dataset] = load)
         if spec not in datasets:
             datasets[spec] = read(method.dataset)
         dataset = datasets[spec]
+        method = suited(method, dataset)
+        settings = settings.model_copy(update={"method": method})
         space = _checked_space(method, dataset)
         n_outer = len(make_plan(method, dataset).studies) - 1
         each = method.n_trials if space.distributions else 1
@@ -38,8 +40,6 @@ def prepare(jobs: list[Settings], read: Callable[[DatasetSpec], Dataset] = load)
 
 
 def _checked_space(method: Method, dataset: Dataset) -> SearchSpace:
-    """The job's space, once its settings have been found to suit each other and the table."""
-    check_mix(method, dataset)
     if method.permutations and dataset.weights is not None:
         raise NestlingError(
             "Sample weights may depend on the outcome, so shuffling it is no fair test. Set "
@@ -53,10 +53,14 @@ def _checked_space(method: Method, dataset: Dataset) -> SearchSpace:
     return space
 
 
-def check_mix(method: Method, dataset: Dataset) -> None:
+def suited(method: Method, dataset: Dataset) -> Method:
+    """The method for this table, once its parts have been found to suit it and each other."""
     for refusal in filter(
         None, [TASKS[method.task].refusal(method, dataset), *refusals(method, dataset)]
     ):
         raise NestlingError(refusal)
-    if method.own_metric:
+    if own := method.own_metric:
+        labels = (dataset.class_values or dataset.classes) if len(dataset.classes) > 2 else ()
+        method = method.model_copy(update={"own_metric": own.model_copy(update={"labels": labels})})
         try_out(tuned_metric(method), dataset.y, dataset.weights)
+    return method

@@ -91,6 +91,15 @@ def find_patients(table: Table, target: Target, spec: DatasetSpec, findings: Fin
     return replace(patients, ids=(*ids, *counters, *filter(None, [group])))
 
 
+def sorted_patients(table: Table, spec: DatasetSpec, patients: Patients) -> np.ndarray | None:
+    """Each row's patient, numbered in the order of their ids."""
+    if patients.groups is None or spec.group not in table:
+        return patients.groups
+    column, first_rows = table[spec.group], np.unique(patients.groups, return_index=True)[1]
+    ids = np.array(column.labels)[column.codes] if column.words.any() else column.numbers
+    return np.argsort(np.argsort(ids[first_rows], kind="stable"))[patients.groups]
+
+
 def _said_to_be_no_ids(table: Table, spec: DatasetSpec, findings: Findings) -> set[Column]:
     exempt = set()
     for setting in ("categorical", "keep"):

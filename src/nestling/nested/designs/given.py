@@ -15,6 +15,8 @@ from nestling.results import Predictions
 from nestling.settings import Method
 
 MAX_SPLITS = 1000
+OF_FIXED_ROWS = ("RowPairs", "PredefinedSplit")
+"""These count the rows of the table as it was given, before any were left out."""
 
 
 class Given(Design):
@@ -63,6 +65,8 @@ class Given(Design):
     def _source(self) -> str:
         if not (splitter := self.cv.splitter):
             return f"the column '{self.column}'"
+        if splitter.name in OF_FIXED_ROWS and splitter.code:
+            return f"the given lists of rows (hash {str(splitter.code)[:7]})"
         arguments = ", ".join(f"{name}={value}" for name, value in splitter.params.items())
         return f"{splitter.name}({arguments})"
 
@@ -72,18 +76,29 @@ class Given(Design):
             for fold in range(folds.max() + 1):
                 yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
             return
+        dataset, is_fixed = rows.dataset, self.cv.splitter.name in OF_FIXED_ROWS
         try:
             splitter = build(self.cv.splitter)
             seed_splitter(splitter, seed[0])
-            splits = splitter.split(rows.dataset.X, rows.strata, rows.blocks)
+            groups = rows.blocks if dataset.group_ranks is None else dataset.group_ranks
+            splits = splitter.split(dataset.X, rows.strata, groups)
             while True:
                 with warnings.catch_warnings(action="ignore"):  # such as that groups are ignored
                     pair = next(splits, None)
                 if pair is None:
                     return
-                yield pair
+                yield (_kept(dataset, pair[0]), _kept(dataset, pair[1])) if is_fixed else pair
         except Exception as error:  # a user's splitter may raise anything
             raise NestlingError(f"{self._source} fails: {error}") from error
+
+
+def _kept(dataset: Dataset, given: np.ndarray) -> np.ndarray:
+    """Where the given table's rows now are. Those that were left out are passed over."""
+    account = dataset.account
+    n_given = len(dataset.rows) + (account.n_filtered + account.n_unlabelled if account else 0)
+    if len(given) and (given.dtype.kind not in "iu" or given.min() < 0 or given.max() >= n_given):
+        raise ValueError(f"it must give positions among the table's {n_given:,} rows")
+    return np.flatnonzero(np.isin(dataset.rows, given))
 
 
 def _checked(

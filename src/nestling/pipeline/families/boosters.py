@@ -24,6 +24,22 @@ class LightGBM(Family):
         threads = {"num_threads": 1} if "num_threads" in given else {}
         model.set_params(n_jobs=1, **quiet, **threads)
 
+    def refusal(self, model: Any, tuned: set[str], n_classes: int) -> str | None:
+        given = model.get_params()
+        is_sampled = (
+            given["subsample"] < 1
+            or {"subsample", "bagging_fraction"} & tuned
+            or given.get("bagging_fraction", 1) < 1
+        )
+        has_turns = (
+            given["subsample_freq"]
+            or given.get("bagging_freq")
+            or {"subsample_freq", "bagging_freq"} & tuned
+        )
+        if is_sampled and not has_turns:
+            return "LightGBM ignores subsample unless subsample_freq is set. Set that to 1."
+        return _on_event_weight(model, tuned, n_classes)
+
 
 class XGBoost(Family):
     classes = ("xgboost.XGBClassifier",)
@@ -35,6 +51,9 @@ class XGBoost(Family):
 
     def settle(self, model: Any, seed: int) -> None:
         model.set_params(n_jobs=1)
+
+    def refusal(self, model: Any, tuned: set[str], n_classes: int) -> str | None:
+        return _on_event_weight(model, tuned, n_classes)
 
 
 class CatBoost(Family):
@@ -52,3 +71,12 @@ class CatBoost(Family):
             model.set_params(random_seed=seed)
         if not given & {"verbose", "verbose_eval", "silent", "logging_level"}:
             model.set_params(logging_level="Silent")
+
+
+def _on_event_weight(model: Any, tuned: set[str], n_classes: int) -> str | None:
+    is_set = "scale_pos_weight" in tuned or model.get_params().get("scale_pos_weight") is not None
+    return (
+        "scale_pos_weight is ignored with more than two classes."
+        if is_set and n_classes > 2
+        else None
+    )

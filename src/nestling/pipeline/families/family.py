@@ -25,6 +25,10 @@ class Family:
     def settle(self, model: Any, seed: int) -> None:
         """Make the model quiet, repeatable and single-threaded, since each worker has one core."""
 
+    def refusal(self, model: Any, tuned: set[str], n_classes: int) -> str | None:
+        """Which of its set or `tuned` parameters the library would silently ignore."""
+        return None
+
     def limits(self, n_rows: int) -> dict[str, int]:
         """The most that a count may be, with this many training rows."""
         return {}

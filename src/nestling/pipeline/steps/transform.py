@@ -6,6 +6,7 @@ import pandas as pd
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from nestling.components.estimators import fit_transform
 from nestling.data.cells.labels import numbered
 from nestling.data.dataset import Dataset
 from nestling.pipeline.stage import DERIVED, Stage
@@ -21,10 +22,10 @@ class Transform(Step):
     def fit(self, stage: Stage, fitting: Fitting) -> Stage:
         named = FunctionTransformer(partial(pd.DataFrame, columns=_names(stage, fitting.dataset)))
         transformer = fitting.estimator()
-        transformer.fit(named.transform(stage.numeric), stage.fold.y_fit)
+        trained = fit_transform(transformer, named.transform(stage.numeric), stage.fold.y_fit)
         # As a function, since a pipeline would take a transformer with no state to be unfitted.
         fitted = make_pipeline(named, FunctionTransformer(transformer.transform))
-        return stage.with_numeric(self.name, fitted)
+        return stage.with_numeric(self.name, fitted, trained=trained)
 
     def refusal(self, method: Method, dataset: Dataset) -> str | None:
         if all(len(dataset.levels.get(name, ())) > 2 for name in dataset.features):

@@ -24,7 +24,7 @@ def own_metric(name: str, own: OwnMetric) -> Metric:
         # Only a bootstrap sample can leave a test set without some class.
         whole = [rows for rows in folds if len(np.unique(scored.y[rows])) == scored.n_classes]
         with warnings.catch_warnings(action="ignore"):
-            values = [_call(function(), own.takes, scored, rows) for rows in whole]
+            values = [_call(function(), own, scored, rows) for rows in whole]
         return float(np.mean(values)) if values else math.nan
 
     return Metric(
@@ -53,8 +53,8 @@ def try_out(metric: Metric, y: np.ndarray, weights: np.ndarray | None) -> None:
     except Exception as error:  # a user's function may raise anything
         weighted = "" if weights is None else ", and sample_weight"
         raise NestlingError(
-            f"The metric {metric.name} fails: {type(error).__name__}: {error}. It gets the classes "
-            f"as 0, 1 and so on, with the event as 1{weighted}."
+            f"The metric {metric.name} fails: {type(error).__name__}: {error}. It gets two classes "
+            f"as 0 and 1 with the event as 1, or more by their labels{weighted}."
         ) from error
     if not math.isfinite(yardstick):
         raise NestlingError(
@@ -76,13 +76,18 @@ def _predicting(scored: Scored, predicted: np.ndarray) -> Scored:
     return Scored(scored.y, chances, predicted, scored.fold, scored.repeats, scored.sample_weight)
 
 
-def _call(function: Callable, takes: str, scored: Scored, rows: np.ndarray) -> float:
+def _call(function: Callable, own: OwnMetric, scored: Scored, rows: np.ndarray) -> float:
     weights = {} if scored.sample_weight is None else {"sample_weight": scored.sample_weight[rows]}
     y, chances, predicted = scored.y[rows], scored.probabilities[rows], scored.predicted[rows]
-    if takes == "estimator":
+    classes = np.arange(2)
+    if own.labels:  # Our codes go by frequency, which would scramble an ordinal metric.
+        labels = np.array(own.labels)
+        y, predicted, classes = labels[y], labels[predicted], np.sort(labels)
+        chances = chances[:, np.argsort(labels)]
+    if own.takes == "estimator":
         from nestling.stats.metrics.replay import Replay
 
-        return float(function(Replay(chances, predicted), rows[:, None], y, **weights))
-    if takes == "classes":
+        return float(function(Replay(chances, predicted, classes), rows[:, None], y, **weights))
+    if own.takes == "classes":
         return float(function(y, predicted, **weights))
     return float(function(y, chances[:, 1] if scored.n_classes == 2 else chances, **weights))

@@ -7,9 +7,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 
 class Replay(ClassifierMixin, BaseEstimator):
-    def __init__(self, probabilities: np.ndarray, predicted: np.ndarray) -> None:
+    def __init__(
+        self, probabilities: np.ndarray, predicted: np.ndarray, classes: np.ndarray
+    ) -> None:
         self.probabilities, self.predicted = probabilities, predicted
-        self.classes_ = np.arange(probabilities.shape[1])
+        self.classes_ = self.classes = classes
 
     def predict(self, X: Any) -> np.ndarray:
         return self.predicted
