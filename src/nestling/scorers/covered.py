@@ -29,23 +29,29 @@ def one_of(*choices: Any) -> Accepts:
     return lambda value: any(type(value) is type(each) and value == each for each in choices)
 
 
-def either(first: Accepts, second: Accepts) -> Accepts:
-    return lambda value: first(value) or second(value)
+def share(value: Any) -> bool:
+    return isinstance(value, float) and 0 < value <= 1
+
+
+def either(*tests: Accepts) -> Accepts:
+    return lambda value: any(test(value) for test in tests)
 
 
 POSITIVE = number(1e-12, 1e12)
 CLASS_WEIGHT = one_of(None, "balanced")
 SEED = either(one_of(None), whole(0, 2**32 - 1))
+N_JOBS = either(one_of(None, -1), whole(1))
 TOLERANCE = number(1e-5, 1)
 """Anything finer is lost in float32."""
 
 
 class FastScorer(NamedTuple):
     module: str
-    """In `scorers`, with a function `score`. It is imported when first used."""
+    """In `scorers`. It is imported when first used."""
     takes: dict[str, Accepts]
     ignores: dict[str, Accepts]
     """Parameters that, with these values, leave the scores as they are."""
+    function: str = "score"
 
     def score(self, params: dict[str, Any], fold: Fold, cache: Cache) -> Scores:
         """Raises NotCovered for a fit that is the reference's to do."""
@@ -54,9 +60,9 @@ class FastScorer(NamedTuple):
             if accepts is None or not accepts(value):
                 raise NotCovered
         taken = {name: value for name, value in params.items() if name in self.takes}
-        return _function(self.module)(fold, cache, **taken)
+        return _function(self.module, self.function)(fold, cache, **taken)
 
 
 @once
-def _function(module: str) -> Callable[..., Scores]:
-    return import_module(f"nestling.scorers.{module}").score
+def _function(module: str, name: str) -> Callable[..., Scores]:
+    return getattr(import_module(f"nestling.scorers.{module}"), name)

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from nestling.pipeline.families import boosters, knn, linear, svc, trees
+from nestling.pipeline.families import boosters, knn, linear, spline, svc, trees
 from nestling.pipeline.families.family import Family
 
 FAMILIES: tuple[Family, ...] = (
     svc.SupportVectors(),
     linear.Logistic(),
     linear.Ridge(),
+    spline.Spline(),
     knn.Neighbours(),
     trees.Forest(),
     trees.Boosting(),

@@ -4,11 +4,44 @@ import inspect
 from typing import Any
 
 from nestling.pipeline.families.family import Family
+from nestling.scorers.covered import (
+    CLASS_WEIGHT,
+    N_JOBS,
+    POSITIVE,
+    FastScorer,
+    either,
+    number,
+    one_of,
+    share,
+    whole,
+)
 
 
 class LightGBM(Family):
     classes = ("lightgbm.LGBMClassifier",)
     words = "LightGBM"
+    fast = FastScorer(
+        "boosted",
+        takes={
+            "n_estimators": whole(1),
+            "learning_rate": POSITIVE,
+            "num_leaves": whole(2, 1024),
+            "max_depth": whole(-1),
+            "min_child_samples": whole(0),
+            "min_child_weight": number(0, 1e12),
+            "min_split_gain": number(0, 1e12),
+            "subsample": share,
+            "subsample_freq": whole(0),
+            "colsample_bytree": share,
+            "reg_alpha": number(0, 1e12),
+            "reg_lambda": number(0, 1e12),
+            "extra_trees": one_of(True, False),
+            "max_bin": whole(2, 255),
+            "class_weight": CLASS_WEIGHT,
+            "random_state": either(one_of(None), whole(0)),
+        },
+        ignores={"n_jobs": N_JOBS, "verbose": whole(-1), "verbosity": whole(-1)},
+    )
 
     def parameters(self, model: Any) -> dict[str, Any]:
         """Its arguments and main parameters. An alias, such as `eta`, would lose to a default."""

@@ -15,6 +15,8 @@ class Family:
     fast: ClassVar[FastScorer | None] = None
     breaks_ties_by_order: ClassVar[bool] = False
     """If so, it is fitted on rows in an order that owes nothing to the file's."""
+    is_additive: ClassVar[bool] = False
+    """Its score is a sum of one term for each column."""
     weights_only_if_told: ClassVar[bool] = False
     """Whether the classes are surely unweighted when `class_weight` is not set."""
 
@@ -35,6 +37,10 @@ class Family:
 
     def for_refit(self, model: Any) -> None:
         """Change what should differ between a trial and the model that ships."""
+
+    def shipped(self, model: Any) -> Any:
+        """The fitted model in a form that loads where Nestling is not installed."""
+        return model
 
     def coefficients(self, model: Any) -> np.ndarray | None:
         """A fitted linear model's: a row for each class, or only the event's."""

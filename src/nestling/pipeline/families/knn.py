@@ -1,7 +1,7 @@
 """k nearest neighbours."""
 
 from nestling.pipeline.families.family import Family
-from nestling.scorers.covered import FastScorer, either, one_of, whole
+from nestling.scorers.covered import N_JOBS, FastScorer, one_of, whole
 
 
 class Neighbours(Family):
@@ -20,7 +20,7 @@ class Neighbours(Family):
         ignores={
             "algorithm": one_of("auto", "brute", "kd_tree", "ball_tree"),
             "leaf_size": whole(1),
-            "n_jobs": either(one_of(None, -1), whole(1)),
+            "n_jobs": N_JOBS,
         },
     )
 

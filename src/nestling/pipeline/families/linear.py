@@ -16,7 +16,7 @@ from nestling.scorers.covered import (
 class Logistic(Family):
     classes = ("sklearn.LogisticRegression",)
     words = "logistic regression"
-    weights_only_if_told = True
+    weights_only_if_told = is_additive = True
     fast = FastScorer(
         "logistic",
         takes={
@@ -35,7 +35,7 @@ class Logistic(Family):
 class Ridge(Family):
     classes = ("sklearn.RidgeClassifier",)
     words = "a least-squares linear support vector machine"
-    weights_only_if_told = True
+    weights_only_if_told = is_additive = True
     fast = FastScorer(
         "ridge",
         takes={"alpha": number(1e-8, 1e12), "class_weight": CLASS_WEIGHT},
