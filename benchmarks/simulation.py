@@ -18,9 +18,10 @@ from threadpoolctl import threadpool_limits
 
 from nestling.config.compose import compose_jobs
 from nestling.data.dataset import Dataset
+from nestling.nested.blending import study_for
 from nestling.nested.plan import make_plan
-from nestling.nested.study import Study, StudyResult
-from nestling.predictor.model import Fitted
+from nestling.nested.study import StudyResult
+from nestling.predictor.fitted import Fitted
 from nestling.results import Predictions
 from nestling.scorers.cache import MEGABYTE, Cache
 from nestling.settings import Method
@@ -89,7 +90,7 @@ def run_studies(
     """The outer studies, then the final one."""
     plan = make_plan(job, dataset)
     return [
-        Study(job, dataset, study, plan.blocks, shared).run(with_yardsticks=with_yardsticks)
+        study_for(job, dataset, study, plan.blocks, shared).run(with_yardsticks=with_yardsticks)
         for study in plan.studies
     ]
 

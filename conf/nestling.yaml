@@ -5,7 +5,7 @@ defaults:
   - model: svm
   - optional space: ${model}
   - sampler: tpe
-  - impute: median
+  - impute: median_flags
   - transform: none
   - scale: standard
   - prefilter: none
@@ -18,6 +18,7 @@ defaults:
 label: null # a name for the job in tables
 n_trials: 100
 patience: null # stop a study after this many trials with no gain
+pruner: auto # race under TPE, else none. A race stops scoring a trial once it cannot lead.
 trial_timeout: null # seconds
 task: classification
 metric: roc_auc

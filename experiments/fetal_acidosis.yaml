@@ -1,9 +1,11 @@
 # Safwat's thesis: acidosis from fetal heart rate (signals extra)
 defaults:
+  - override /impute: median
   - override /dataset: ctu_uhb
   - override /model: logreg
   - override /space: fetal_logreg
   - override /sampler: grid
+pruner: none
 
 n_trials: 26
 cv: {inner_repeats: 1}

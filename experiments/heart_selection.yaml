@@ -1,6 +1,8 @@
 # Iftikhar et al. (2017): GA and PSO feature selection, Cleveland
 defaults:
+  - override /impute: median
   - override /dataset: cleveland5
+pruner: none
 
 # The study scores each class against the rest by accuracy, over 10 folds.
 metric: accuracy

@@ -1,7 +1,9 @@
 # Ameta and Jain (2017): an SVM by grid, on public stand-in tables
 # The study's own table is private. conf/dataset/hepatorenal.yaml describes one like it.
 defaults:
+  - override /impute: median
   - override /sampler: grid
+pruner: none
 
 metric: accuracy
 model: {class_weight: null}

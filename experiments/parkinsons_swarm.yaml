@@ -1,7 +1,9 @@
 # Kaya (2019): swarm-tuned SVMs on one split, then nested
 defaults:
+  - override /impute: median
   - override /dataset: parkinsons
   - override /reduce: pca
+pruner: none
 
 # The study tunes for accuracy, with no class weights and the SVM's own decision.
 metric: accuracy

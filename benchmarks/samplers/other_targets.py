@@ -80,7 +80,11 @@ def outer() -> Table:
     for dataset in ("parkinsons", "cleveland", "hcc"):
         for name in ("random", "tpe", *OURS):
             result = nestling.evaluate(
-                dataset=dataset, sampler=name, n_jobs=1, tracking={"enabled": False}
+                dataset=dataset,
+                sampler=name,
+                impute="median",
+                pruner="none",
+                tracking={"enabled": False},
             )
             table.setdefault(name, {})[dataset] = str(result.estimate)
     return table

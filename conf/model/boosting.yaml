@@ -1,4 +1,4 @@
-# Gradient-boosted trees (no fast scorer: lower n_trials)
+# Gradient-boosted trees
 _target_: sklearn.ensemble.HistGradientBoostingClassifier
 class_weight: balanced
 early_stopping: false # its own validation split would ignore patients

@@ -1,4 +1,4 @@
-# Random forest (no fast scorer: lower n_trials)
+# Random forest
 _target_: sklearn.ensemble.RandomForestClassifier
 n_estimators: 100
 class_weight: balanced

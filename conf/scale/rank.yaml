@@ -1,3 +1,2 @@
-# Ranks among the training rows, as normal scores
+# Ranks among the training rows, standardised
 _target_: sklearn.preprocessing.QuantileTransformer
-output_distribution: normal

@@ -11,6 +11,8 @@ from nestling.data.checks.identifiers import named_as_id
 from nestling.data.spec import DatasetSpec
 from nestling.settings import PLAIN_CODING, Component, Method
 
+USUAL_CODING = ("median", "median_flags", "standard")
+"""A name leaves these out, unless they are what tells two jobs apart."""
 HIDDEN_FILTER = "(names patients: see config.yaml)"
 
 
@@ -19,6 +21,8 @@ def flat_settings(method: Method) -> dict[str, str]:
     flat: dict[str, Any] = {}
     fields = method.model_dump(mode="json")
     fields |= fields.pop("steps")
+    for member in fields.pop("members"):
+        flat[f"model.members.{member.pop('name')}"] = member
     if own := fields.pop("own_metric"):
         flat |= _flat_component("metric", own.pop("function")) | _prefixed("metric", own)
     if splitter := fields["cv"].pop("splitter"):
@@ -70,6 +74,8 @@ def job_names(methods: list[Method]) -> list[str]:
         flats = [flat_settings(methods[index]) for index in indexes]
         keys = dict.fromkeys(key for flat in flats for key in flat)
         differing = [key for key in keys if len({flat.get(key) for flat in flats}) > 1]
+        # A group's choice speaks for its arguments.
+        differing = [k for k in differing if "." not in k or k.partition(".")[0] not in differing]
         for index, flat in zip(indexes, flats, strict=True):
             words = [_word(key, flat[key]) for key in differing if key in flat]
             names[index] = " ".join([names[index], *words])
@@ -114,7 +120,7 @@ def plain_name(method: Method) -> str:
         f"{method.label}:" if method.label else "none",
         space if space.startswith(model) else model,
         "none" if space.startswith(model) else space,
-        method.sampler.name if tuned else "untuned",
+        "none" if method.members else method.sampler.name if tuned else "untuned",
         *(_step_word(step, each) for step, each in method.steps.items()),
         method.select.method,
     ]
@@ -124,4 +130,4 @@ def plain_name(method: Method) -> str:
 def _step_word(step: str, component: Component) -> str:
     if step not in PLAIN_CODING:
         return component.name
-    return "none" if component.name == PLAIN_CODING[step].name else f"{step}={component.name}"
+    return "none" if component.name in USUAL_CODING else f"{step}={component.name}"

@@ -45,13 +45,17 @@ class Trial:
     start: float
     end: float = 0.0
     value: float | None = None
-    """What the sampler optimises: the metric, less any size penalty. None if the trial failed."""
+    """What the sampler optimises: the metric, less any size penalty. None unless it finished."""
     metrics: dict[str, float] = field(default_factory=dict)
     matrix: list[list[float]] = field(default_factory=list)
     class_counts: list[list[int]] | None = None
     """With resampling, the rows of each class that each inner model was fitted on."""
     error: str | None = None
     generation: int | None = None
+    laps: list[float] = field(default_factory=list)
+    """In a race, its value at each checkpoint that it reached."""
+    stopped: str | None = None
+    """Such as `after 2 of 15 folds`, if it lost the race. Its metrics are of those folds."""
     traceback: str | None = None
     """For `--debug`. It is never stored, since it holds this machine's paths."""
 
@@ -148,6 +152,7 @@ class StudySummary(Stored):
     name: str
     n_trials: int
     n_failed: int
+    n_stopped: int = 0
     params: Params
     """The best trial's."""
     inner: dict[str, float]
@@ -161,6 +166,19 @@ class StudySummary(Stored):
     """The rows of each class that the predictor was fitted on, after any resampling."""
     threshold: float | None
     converged: bool
+    member_weights: dict[str, float] = {}
+
+
+class MemberSummary(Stored):
+    """One member of a blend, on its own on the outer test rows."""
+
+    name: str
+    weight: float
+    """In the model that was fitted on all rows."""
+    metric: str
+    estimate: Estimate
+    difference: Estimate
+    """The member minus the blend."""
 
 
 class Selection(Stored):
@@ -218,6 +236,7 @@ class JobResult(Stored):
     `contrasts`, a category has a size with no sign: the range of its levels' weights."""
     contrasts: dict[str, tuple[str, ...]] = {}
     """For the signed weight of a two-category feature, the level that it is from, and to."""
+    members: list[MemberSummary] = []
     selection: Selection | None
     permutations: Permutations | None
     checks: list[Check]
@@ -258,6 +277,8 @@ class JobResult(Stored):
     @property
     def final_choice(self) -> str:
         """What the search on all rows chose, in a line."""
+        if self.members:
+            return "a blend of " + ", ".join(f"{m.name} {m.weight:.2f}" for m in self.members)
         values = [
             f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}"
             for name, value in self.final.params.items()

@@ -81,6 +81,13 @@ class Range(Frozen):
     def is_integer(self) -> bool:
         return all(isinstance(each, int) for each in (self.low, self.high, self.step or 1))
 
+    def holds(self, value: Any) -> bool:
+        if self.choices is not None:
+            return value in self.choices
+        assert self.low is not None and self.high is not None
+        is_number = isinstance(value, int if self.is_integer else int | float)
+        return is_number and self.low <= value <= self.high and not self.step
+
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
         if self.choices is not None:
@@ -103,6 +110,17 @@ class Space(Frozen):
     def ranges(self) -> dict[str, Range]:
         """By `step.parameter`."""
         return {f"{step}.{k}": v for step, own in self.steps.items() for k, v in own.items()}
+
+
+class Member(Frozen):
+    """One model of a blend, with its own steps."""
+
+    name: str
+    model: Component
+    space: Space
+    steps: dict[str, Component]
+    start: tuple[dict[str, bool | int | float | str | None], ...] = ()
+    """Arguments of the model that are known to be good, and are tried first."""
 
 
 class Select(Frozen):
@@ -164,6 +182,8 @@ class Method(Frozen):
 
     dataset: DatasetSpec
     model: Component
+    members: tuple[Member, ...] = ()
+    """With these, `model` has only a name, and the job blends them."""
     space: Space
     sampler: Component
     steps: dict[str, Component]
@@ -172,6 +192,7 @@ class Method(Frozen):
     label: Annotated[str, Field(max_length=100)] | None
     n_trials: int = Field(ge=1, le=1_000_000)
     patience: Count | None
+    pruner: Literal["none", "race"] = "none"
     trial_timeout: Annotated[float, Field(gt=0)] | None
     task: str = "classification"
     metric: str
@@ -187,10 +208,24 @@ class Method(Frozen):
     def step(self, name: str) -> Component:
         return self.model if name == "model" else self.steps.get(name, OFF)
 
+    def member_methods(self) -> dict[str, "Method"]:
+        """Each member as the job of its own that it would be."""
+        return {
+            m.name: self.model_copy(
+                update={"model": m.model, "space": m.space, "steps": m.steps, "members": ()}
+            )
+            for m in self.members
+        }
+
+    def single_methods(self) -> list["Method"]:
+        """A blend's members, or else itself."""
+        return list(self.member_methods().values()) or [self]
+
     def components(self) -> Iterator[Component]:
         """Everything that names a class or a function."""
         own = [self.cv.splitter, self.own_metric and self.own_metric.function]
-        for each in (self.model, self.sampler, *self.steps.values(), *own):
+        fitted = [c for m in self.single_methods() for c in (m.model, *m.steps.values())]
+        for each in (*fitted, self.sampler, *own):
             if each and each.target:
                 yield each
 

@@ -103,7 +103,7 @@ def test_a_pipeline_can_take_the_raw_numbers(make_table, evaluate):
     table = make_table().drop(columns="ward")
     own = make_pipeline(SimpleImputer(strategy="median"), StandardScaler(), SVC())
     found = evaluate(table, model=own, impute=None, scale=None)
-    assert found.estimate == pytest.approx(evaluate(table, model=SVC()).estimate)
+    assert found.estimate == pytest.approx(evaluate(table, model=SVC(), impute="median").estimate)
 
 
 @pytest.mark.parametrize(("labels", "positive"), [(("well", "ill"), "ill"), ((1, 0), 0)])

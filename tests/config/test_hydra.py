@@ -117,7 +117,7 @@ def test_a_long_list_of_files_is_a_sweep():
     ("line", "expected"),
     [
         ("nestling comp", ["compare", "compute="]),
-        ("nestling -m model=svm,l", ["svm,logreg", "svm,ls_svm"]),
+        ("nestling -m model=svm,l", ["svm,lightgbm", "svm,logreg", "svm,ls_svm"]),
         ("nestling sampler=pso sampler.c", ["sampler.c1=", "sampler.c2="]),
         ("nestling dataset.tar", ["dataset.target="]),
         ("nestling metric=b", ["brier", "balanced_accuracy"]),

@@ -31,8 +31,8 @@ MODELS = {
     ("model", "steps"),
     [(name, {}) for name in MODELS]
     + [
-        ("svm", {"resample": "smote", "reduce": "pca"}),
-        ("svm", {"select": "kbest", "select.k": 3}),
+        ("svm", {"resample": "smote", "reduce": "pca", "impute": "median"}),
+        ("svm", {"select": "kbest", "select.k": 3, "impute": "median"}),
     ],
 )
 def test_matches_scikit_learn_on_the_same_splits(make_table, evaluate, model, steps, engine):
@@ -47,7 +47,7 @@ def test_matches_scikit_learn_on_the_same_splits(make_table, evaluate, model, st
     for study, ours in zip(plan.studies, [*result.studies, result.final], strict=True):
         pipeline = Pipeline(
             [
-                ("impute", SimpleImputer(strategy="median")),
+                ("impute", SimpleImputer(strategy="median", add_indicator="impute" not in steps)),
                 ("scale", StandardScaler()),
                 ("resample", SMOTE(random_state=study.seed) if "resample" in steps else None),
                 ("select", SelectKBest(k=3) if "select" in steps else None),

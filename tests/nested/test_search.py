@@ -22,7 +22,7 @@ class Bowl:
     def usable(self, params):
         return params
 
-    def score(self, trial):
+    def score(self, trial, is_behind=None):
         self.scored.append(trial.params)
         if self.failing and len(self.scored) % self.failing == 0:
             raise ArithmeticError("no luck")

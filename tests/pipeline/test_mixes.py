@@ -47,7 +47,7 @@ def test_it_is_refused(make_table, evaluate, settings, message):
 @pytest.mark.parametrize(
     "settings",
     [
-        {"model": RISING},
+        {"model": RISING, "impute": "median"},
         {"model": VotingClassifier([("one", LogisticRegression())], voting="soft")} | WEIGHTED,
         {"impute": None, "transform": SimpleImputer()},
     ],

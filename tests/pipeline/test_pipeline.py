@@ -17,7 +17,9 @@ def test_counts_are_cut_to_small_folds_and_logged_as_used(make_table, evaluate):
     steps = result.model.pipeline.named_steps
     assert result.trials["error"].isna().all()
     assert result.final.params["resample.k_neighbors"] == 3
-    assert result.final.params["reduce.n_components"] == steps["reduce"].n_components_ == 7
+    assert (
+        result.final.params["reduce.n_components"] == steps["reduce"].n_components_ == 8
+    )  # a flag
     assert result.final.params["model.n_neighbors"] == steps["model"].n_neighbors == 96
 
 
@@ -126,3 +128,20 @@ def test_a_result_predicts_on_whatever_trained_it(make_table, evaluate):
     small = {"space": "none", "n_jobs": 1, "cv.repeats": 1, "tracking.enabled": False}
     result = nestling.evaluate(X, table["outcome"].to_numpy(), model="logreg", **small)
     assert (result.predict(X)["predicted"].to_numpy() == table["outcome"]).mean() > 0.6
+
+
+def test_a_linear_kernel_gets_a_range_that_it_can_fit(make_table, evaluate):
+    result = evaluate(make_table(400, signal=0.3), n_trials=12, **{"model.kernel": "linear"})
+    assert (result.method.space.name, result.final.n_failed) == ("svm_linear", 0)
+    assert (
+        evaluate(make_table(), space="svm", **{"model.kernel": "linear"}).method.space.name == "svm"
+    )
+
+
+def test_patients_with_a_gap_get_their_own_risk(make_table, evaluate):
+    table = make_table(400, signal=0)
+    has_gap = np.random.default_rng(1).random(400) < np.where(table["outcome"] == "ill", 0.4, 0.08)
+    result = evaluate(table.assign(x2=table["x2"].mask(has_gap)), model="logreg", metric="log_loss")
+    tested = result.predictions.take(has_gap[result.predictions.row])
+    assert tested.probabilities[:, 1].sum() == pytest.approx(tested.label.sum(), rel=0.15)
+    assert max(result.weights, key=result.weights.get) == "x2 (missing)"

@@ -142,7 +142,6 @@ def test_flags_let_a_model_learn_from_a_gap(make_table, evaluate):
     table["x2"] = table["x2"].mask((table["outcome"] == "ill") & (table["x3"] < 0.8))
     plain, flagged = (evaluate(table, model="logreg", impute=i) for i in ("median", "median_flags"))
     assert flagged.estimate.value > 0.8 > 0.65 > plain.estimate.value
-    assert flagged.weights is None
 
 
 def test_a_transformer_gets_named_columns_in_their_own_units(make_table, evaluate):
@@ -178,8 +177,8 @@ def test_a_filtered_feature_is_not_asked_for(make_table, evaluate):
 
 def test_smote_makes_no_row_between_categories(make_table):
     table = make_table().assign(smoker=np.arange(90) % 3 // 2)
-    before, dataset = stage_of(table)
-    X = stage_of(table, resample="smote")[0].fold.X_fit
+    before, dataset = stage_of(table, impute="median")
+    X = stage_of(table, resample="smote", impute="median")[0].fold.X_fit
     assert len(X) > 70 and len(np.unique(X[:, 4])) == 2
     assert set(map(tuple, X[:, 5:])) == set(map(tuple, np.eye(3)))
     coded = np.column_stack([dataset.X[ROWS[0], 4:], before.fold.X_fit[:, :4]])

@@ -88,7 +88,7 @@ def test_a_link_leads_to_one_studys_trials_best_first(
 ):
     monkeypatch.setattr(views, "MOST_SAVED", most_saved)
     evaluate(make_table(), n_trials=2, **TRACKED)
-    usual = {"cv.outer": 5, "cv.repeats": 3, "n_trials": 4}
+    usual = {"cv.outer": 5, "cv.repeats": 3, "n_trials": 4, "pruner": "none"}
     result, client = evaluate(make_table(), metric="brier", **usual | TRACKED), opened()
     trials, columns = linked_runs(client, result.run_id, "fold 1")
     expected = result.trials.query("study == 'repeat 0 fold 1'")["value"]

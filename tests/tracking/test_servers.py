@@ -82,7 +82,8 @@ def test_results_outlive_a_server_outage(
     runs = stored_runs(uri)
     assert [len(each) for each in runs.values()] == [2, 8, 164]
     assert {run.info.status for each in runs.values() for run in each} == {"FINISHED"}
-    assert all(len(run.data.metrics) == 21 for run in runs["trial"])
+    is_stopped = ["nestling.stopped" in run.data.tags for run in runs["trial"]]
+    assert [len(run.data.metrics) for run in runs["trial"]] == [21 - each for each in is_stopped]
     call("register", "team", "--uri", uri, "--experiment", "nestling")
     from sklearn.datasets import load_breast_cancer
 

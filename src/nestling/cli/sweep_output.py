@@ -124,6 +124,9 @@ def _findings(result: JobResult) -> Iterator[str]:
     if design_of(result.method).is_holdout and len(result.studies) > 1:
         each = sorted(study.outer[metric] for study in result.studies)
         yield f"one split gave {metric} {each[0]:.3f} to {each[-1]:.3f}, median {median(each):.3f}"
+    if members := result.members:
+        alone = ", ".join(f"{member.name} {member.estimate.value:.3f}" for member in members)
+        yield f"{members[0].metric} of each member alone: {alone}"
     if selection := result.selection:
         shares = sorted(selection.frequency.items(), key=lambda item: -item[1])
         often = ", ".join(f"{feature} {share:.0%}" for feature, share in shares[:8] if share)

@@ -23,7 +23,7 @@ from nestling.stats.metrics import metrics_of
 from nestling.tasks import TASKS
 
 Schema = TypeVar("Schema", bound=BaseModel)
-_AS_TYPED = {"steps": None, "launcher": None, "own_metric": "metric"}
+_AS_TYPED = {"steps": None, "launcher": None, "members": "model.members", "own_metric": "metric"}
 """Fields that users write under another name, or under none."""
 
 
@@ -94,19 +94,19 @@ def check_components(method: Method) -> None:
             raise unknown(key, getattr(method, key), known)
     if refusal := design_of(method).refusal(method):
         raise NestlingError(refusal)
-    for key in ("model", "sampler"):
-        if (component := getattr(method, key)).target is None:
-            raise NestlingError(f"{key} '{component.name}' needs a _target_ line with its class.")
     _check_sampler(method.sampler)
-    _check_estimator("model", method.model, ("predict_proba", "decision_function"))
-    for step in steps_of(method):
-        if step.ability:
-            _check_estimator(step.name, method.step(step.name), (step.ability,))
+    if method.members:
+        _check_blend(method)
+    for each in method.single_methods():
+        _check_estimator("model", each.model, ("predict_proba", "decision_function"))
+        for step in steps_of(each):
+            if step.ability:
+                _check_estimator(step.name, each.step(step.name), (step.ability,))
+        _check_space(each)
     if method.cv.splitter:
         with explained("cv.splitter"):
             if not hasattr(build(method.cv.splitter), "get_n_splits"):
                 raise NestlingError(f"{method.cv.splitter.target} is not a splitter.")
-    _check_space(method)
 
 
 def refuse_unused(typed: set[str], methods: list[Method]) -> None:
@@ -130,12 +130,46 @@ def _why_unused(key: str, method: Method) -> str | None:
             name != "k" and method.select.method != "none"
         )
         return None if is_used else f"select={method.select.method}"
+    if (
+        group in method.steps
+        and method.members
+        and all(m.steps[group] != method.steps[group] for m in method.members)
+    ):
+        return f"every member has its own {group}"
     if name and name != "_target_" and group in method.steps and not method.step(group).target:
         return f"{group}=none"
     return None
 
 
+def _check_blend(method: Method) -> None:
+    if own := [*method.model.params, *filter(None, [method.model.target and "_target_"])]:
+        raise NestlingError(
+            f"A blend has no model.{own[0]}. Set it on a member, as in "
+            f"model.members.{method.members[0].name}.fixed.{own[0]}."
+        )
+    if method.space.steps:
+        raise NestlingError(
+            "Each member of a blend has its own space, as model.members.NAME.space."
+        )
+    if method.select.method == "wrapper" or (
+        method.select.method == "kbest" and not method.select.k
+    ):
+        raise NestlingError(
+            "A blend searches no features. Use select=kbest with select.k, or prefilter."
+        )
+    for member in method.members:
+        known = templates.parameters(member.model)
+        for name in (name for point in member.start for name in point if name not in known):
+            raise unknown(f"parameter in model.members.{member.name}.start", name, known)
+
+
+def _require_class(key: str, component: Component) -> None:
+    if component.target is None:
+        raise NestlingError(f"{key} '{component.name}' needs a _target_ line with its class.")
+
+
 def _check_sampler(sampler: Component) -> None:
+    _require_class("sampler", sampler)
     with explained("sampler"):
         kind = class_of(sampler)
         if not hasattr(kind, "sample_independent"):
@@ -149,6 +183,7 @@ def _check_sampler(sampler: Component) -> None:
 
 
 def _check_estimator(key: str, component: Component, abilities: tuple[str, ...]) -> None:
+    _require_class(key, component)
     with explained(key):
         try:
             estimator = build(component)

@@ -9,6 +9,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
+from nestling.config.blends import with_blend_defaults
 from nestling.config.checking import check_components, refuse_unused, validated
 from nestling.config.hydra_keys import Presets, is_hydras
 from nestling.config.loader import OWN, Loader
@@ -115,6 +116,8 @@ def _load(job: Overrides, loader: Loader) -> DictConfig:
     is_example = config.hydra.runtime.choices["dataset"] == EXAMPLE and "dataset" not in job
     if is_example and OmegaConf.select(config, "dataset.path"):
         return _load({"dataset": "file"} | job, loader)  # It must not inherit the example's credit.
+    if "space" not in job and (space := _space_for_kernel(config, loader)):
+        return _load({"space": space} | job, loader)
     # A value set for this job stays fixed, rather than being silently tuned over.
     for step, _, name in (
         key.partition(".") for key in [*job, *_set_by_preset(job, config, loader)]
@@ -145,6 +148,15 @@ def _set_by_preset(job: Overrides, config: DictConfig, loader: Loader) -> Iterat
                 yield f"{step}.{name}"
 
 
+def _space_for_kernel(config: DictConfig, loader: Loader) -> str | None:
+    """In place of a model's own space, one beside it that is named MODEL_KERNEL."""
+    chosen, files = config.hydra.runtime.choices, choices("space", loader.folder)
+    kernel = config.model.get("kernel") if isinstance(config.get("model"), DictConfig) else None
+    own, name = chosen["space"], f"{chosen['model']}_{kernel}"
+    is_beside = name in files and own in files and files[name].parent == files[own].parent
+    return name if is_beside and own == chosen["model"] else None
+
+
 def _settings(
     job: Overrides, config: DictConfig, presets: Presets, defaults: Mapping[str, str | None]
 ) -> Settings:
@@ -161,6 +173,7 @@ def _settings(
     }
     execution = validated(Execution, where | {"launcher": presets.of(job).launcher})
     method = validated(Method, method_fields(tree, chosen, job))
+    method = with_blend_defaults(method, job) if method.members else method
     check_components(method)
     typed = tuple(
         key if key.startswith("~") else f"{key}={value}"

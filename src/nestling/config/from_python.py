@@ -52,7 +52,9 @@ def combinations(settings: Mapping[str, Any], prefix: str = "") -> Iterator[dict
 
 
 def _choices(key: str, value: Any) -> Iterator[Any]:
-    is_one_value = key in LIST_KEYS or key == "dataset.positive" or key.startswith("space.")
+    is_one_value = key in (*LIST_KEYS, "dataset.positive") or key.startswith(
+        ("space.", "model.members")
+    )
     if isinstance(value, list | range) and not is_one_value and not _is_splits(value):
         yield from value
     elif isinstance(value, Mapping) and not _is_object(key, value):

@@ -66,6 +66,8 @@ def hydra_arguments(job: Overrides) -> list[str]:
             arguments += [*([f"{key}={start}"] if start else []), f"++{key}={value}"]
         elif key in GROUPS or _HYDRA_CHECKS.fullmatch(key):
             arguments.append(f"{key}={value}")
+        elif key == "model.members":  # It replaces the file's, rather than adding to them.
+            arguments += [f"++{key}=null", f"++{key}={value}"]
         elif key == "metric" and "." in value and not value.startswith("{"):
             arguments.append(f"++metric._target_={value}")  # so that it can have further keys
         elif not key.startswith("--"):

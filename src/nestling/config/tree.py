@@ -10,11 +10,12 @@ from nestling.components.building import PARTIAL, TARGET, build, function_of, ta
 from nestling.components.estimators import unfitted
 from nestling.components.objects import component_of, dotted_name
 from nestling.components.own_files import gather
+from nestling.config.blends import member_fields
 from nestling.config.checking import explained
 from nestling.config.from_python import LIST_KEYS
 from nestling.config.loader import OWN
 from nestling.config.overrides import Overrides, PythonValue
-from nestling.config.search_path import GROUPS
+from nestling.config.search_path import CONFIG_DIR, GROUPS
 from nestling.errors import NestlingError, unknown
 from nestling.pipeline.steps import STEPS
 from nestling.predictor.own_code import digest
@@ -33,9 +34,10 @@ def method_fields(tree: dict[str, Any], chosen: dict[str, str], job: Overrides) 
     for group in GROUPS:
         if not isinstance(tree.get(group, {}), dict):
             raise NestlingError(f"The file of {group}={chosen[group]} must hold key: value lines.")
-    for key in {"steps", "own_metric"} & tree.keys():
+    for key in {"steps", "own_metric", "members"} & tree.keys():
         raise unknown("key", key, [*GROUPS, *Method.model_fields.keys() - {key}])
     _place_objects(tree, job)
+    members = tree.get("model", {}).pop("members", None)
     for group in ("model", "sampler"):
         tree[group] = _component(group, tree.get(group, {}), chosen.get(group))
     tree["steps"] = {
@@ -43,6 +45,11 @@ def method_fields(tree: dict[str, Any], chosen: dict[str, str], job: Overrides) 
         for step in STEPS
         if step.ability
     }
+    if members is not None:
+        tree["members"] = member_fields(members, tree["steps"], job.get(CONFIG_DIR), _component)
+    if tree.get("pruner") == "auto":
+        # A grid is for a whole map, and a swarm steers by the scores of poor points too.
+        tree["pruner"] = "race" if str(tree["sampler"].target).endswith(".TPESampler") else "none"
     dataset, cv = tree.setdefault("dataset", {}), tree.get("cv")
     dataset.setdefault("name", chosen["dataset"])
     for key in (each.partition(".")[2] for each in LIST_KEYS):

@@ -9,7 +9,7 @@ from scipy import optimize, special
 from nestling.data.blocks import blocks
 from nestling.data.dataset import Dataset
 from nestling.errors import NestlingError
-from nestling.predictor.model import Fitted
+from nestling.predictor.fitted import Fitted
 from nestling.results import Estimate, Predictions
 from nestling.stats.intervals import Z, estimates, proportion
 

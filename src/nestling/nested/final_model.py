@@ -8,8 +8,9 @@ from nestling.data.dataset import Dataset
 from nestling.nested.plan import why_optimistic
 from nestling.pipeline.families import family_of
 from nestling.pipeline.stage import Stage
+from nestling.predictor.fitted import Fitted
 from nestling.predictor.inputs import Input
-from nestling.predictor.model import Fitted, Predictor
+from nestling.predictor.model import Predictor
 from nestling.predictor.usual import Usual
 from nestling.settings import Method
 from nestling.tasks import TASKS
@@ -30,7 +31,8 @@ def guarded(fitted: Fitted, method: Method, dataset: Dataset) -> Predictor:
         for name, values in zip(dataset.features, dataset.X.T, strict=True)
         if name in used
     )
-    own_files = (each.sources for each in (method.model, *method.steps.values()))
+    parts = (c for m in method.single_methods() for c in (m.model, *m.steps.values()))
+    own_files = (each.sources for each in parts)
     return TASKS[method.task].predictor(
         fitted,
         dataset,
@@ -55,6 +57,8 @@ def linear_weights(model: Any, stage: Stage, dataset: Dataset) -> dict[str, list
     for index in np.unique(stage.owners):
         name, own = dataset.features[index], coefficients[:, stage.owners == index]
         levels = dataset.levels.get(name, ())
+        if len(levels) <= 2 and own.shape[1] > 1:
+            weights[f"{name} (missing)"] = own[:, 1].tolist()
         if len(levels) > 2:
             # A level whose column was filtered out has a weight of 0.
             if own.shape[1] < len(np.unique(dataset.X[:, index])):

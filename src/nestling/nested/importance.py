@@ -12,12 +12,12 @@ import numpy as np
 from nestling.data.dataset import Dataset
 from nestling.data.load import load
 from nestling.errors import NestlingError
+from nestling.nested.blending import study_for
 from nestling.nested.designs import design_of
 from nestling.nested.designs.splits import Split
 from nestling.nested.plan import Plan, stored_plan
-from nestling.nested.study import Study
 from nestling.pipeline.preprocessing import Preprocessing
-from nestling.predictor.model import Fitted
+from nestling.predictor.fitted import Fitted
 from nestling.results import JobResult
 from nestling.scorers.cache import Cache, memory_budget
 from nestling.settings import PLAIN_CODING, Method, Select
@@ -148,7 +148,7 @@ def refit_folds(result: JobResult, dataset: Dataset, plan: Plan) -> list[tuple[F
         tests = study_plan.tests[: wanted - len(folds)]
         cache = Cache(memory_budget(1))
         try:
-            study = Study(method, dataset, replace(study_plan, tests=tests), plan.blocks, cache)
+            study = study_for(method, dataset, replace(study_plan, tests=tests), plan.blocks, cache)
             # The job has already reported any fit that did not converge.
             with warnings.catch_warnings(action="ignore"):
                 fits = study.refit(stored.params)
@@ -158,7 +158,7 @@ def refit_folds(result: JobResult, dataset: Dataset, plan: Plan) -> list[tuple[F
             raise NestlingError(
                 f"the model could not be fitted again here ({type(error).__name__})"
             ) from error
-        folds += [(predictor, split) for (predictor, _), split in zip(fits, tests, strict=True)]
+        folds += zip(fits, tests, strict=True)
     return folds
 
 

@@ -7,10 +7,10 @@ import sklearn
 from threadpoolctl import threadpool_limits
 
 from nestling.data.dataset import Dataset
+from nestling.nested.blending import study_for
 from nestling.nested.designs.splits import Split, TooFewError, blocks_by_class
 from nestling.nested.plan import FINAL, plan_final, plan_study, splittable
-from nestling.nested.study import Study
-from nestling.predictor.model import Fitted
+from nestling.predictor.fitted import Fitted
 from nestling.results import StudySummary
 from nestling.scorers.cache import Cache, memory_budget
 from nestling.settings import Method, Space
@@ -34,6 +34,6 @@ def fit_alone(method: Method, dataset: Dataset) -> tuple[Fitted, StudySummary]:
         plan = plan_study(FINAL, [final], cv, rows, seed, tuning=[itself])
         method = method.model_copy(update={"space": Space(name="none"), "n_trials": 1})
     with threadpool_limits(1), sklearn.config_context(transform_output="default"):
-        found = Study(method, dataset, plan, rows.blocks, Cache(memory_budget(1))).run()
+        found = study_for(method, dataset, plan, rows.blocks, Cache(memory_budget(1))).run()
     assert found.predictor
     return found.predictor, found.summary

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ import numpy as np
 from nestling.components.building import build
 from nestling.data.dataset import Dataset
 from nestling.nested.designs.splits import Split
+from nestling.nested.race import checkpoints
 from nestling.nested.search_space import fixed_parameters
 from nestling.pipeline.learner import Learner
 from nestling.pipeline.preprocessing import Preprocessing
@@ -21,7 +22,7 @@ from nestling.scorers import reference
 from nestling.scorers.cache import Cache
 from nestling.scorers.fold import FitError, Scores
 from nestling.settings import MASK, Method, Params, of_step
-from nestling.stats.metrics import measure
+from nestling.stats.metrics import Scored, measure
 from nestling.tasks import TASKS
 from nestling.tasks.task import Tested
 
@@ -34,6 +35,13 @@ class Calibrated(NamedTuple):
     matrix: np.ndarray
 
 
+def tested_in(splits: list[Split], dataset: Dataset) -> Tested:
+    rows = np.concatenate([split.test for split in splits])
+    fold = np.repeat(np.arange(len(splits)), [len(split.test) for split in splits])
+    repeat = np.array([split.repeat for split in splits])
+    return Tested(dataset.y[rows], fold, repeat - repeat[0], dataset.weights_of(rows))
+
+
 class Objective:
     def __init__(
         self, method: Method, dataset: Dataset, splits: list[Split], seed: int, cache: Cache
@@ -42,12 +50,11 @@ class Objective:
         self.preprocessing = Preprocessing(method, dataset, seed, cache)
         self.learner = Learner(build(method.model), seed, dataset.classes)
         self._metrics = self._task.metrics(method)
+        self._tuned = self._metrics[method.metric]
         self._n_features, self._fixed = len(dataset.features), fixed_parameters(method)
         self._rows = [(split.train, split.test) for split in splits]
-        rows = np.concatenate([split.test for split in splits])
-        fold = np.repeat(np.arange(len(splits)), [len(split.test) for split in splits])
-        repeats = len({split.repeat for split in splits})
-        self._tested = Tested(dataset.y[rows], fold, repeats, dataset.weights_of(rows))
+        self._tested = tested_in(splits, dataset)
+        self._best: tuple[float, Params, list[Scores]] | None = None
         steps = enumerate(self.preprocessing.steps, 1)
         self._rows_fixed_after = max((n for n, step in steps if step.changes_rows), default=0)
 
@@ -66,25 +73,46 @@ class Objective:
             params |= {key: most} if isinstance(value, int) and value > most else {}
         return params
 
-    def score(self, trial: Trial) -> Trial:
-        method, params = self._method, trial.params
-        own, is_fast = of_step(params, "model"), method.engine == "fast"
-        scores = [
-            self.learner.score(own, stage.fold, self._cache, is_fast)
-            for stage in self._stages(params)
-        ]
-        _, metrics, matrix = self._calibrate(scores)
-        if not math.isfinite(metrics[method.metric]):
-            raise FitError(f"The metric {method.metric} gave {metrics[method.metric]}.")
+    def score(self, trial: Trial, is_behind: Callable[[float], bool] | None = None) -> Trial:
+        """In a race, `is_behind` hears the value at each checkpoint, and can stop the trial."""
+        own, is_fast = of_step(trial.params, "model"), self._method.engine == "fast"
+        n_folds, scores, laps = len(self._rows), [], []
+        judged = checkpoints(n_folds) if is_behind else ()
+        for stage in self._stages(trial.params):
+            scores.append(self.learner.score(own, stage.fold, self._cache, is_fast))
+            if is_behind and len(scores) in judged:
+                scored = self._task.calibrate(
+                    scores, self._tested.first(len(scores)), self._method
+                )[1]
+                laps.append(self._value(self._tuned.value(scored), trial.params))
+                if is_behind(laps[-1]):
+                    stopped = f"after {len(scores)} of {n_folds} folds"
+                    return replace(self._measured(trial, scored), laps=laps, stopped=stopped)
+        trial = self._measured(trial, self._task.calibrate(scores, self._tested, self._method)[1])
+        value = self._value(trial.metrics[self._tuned.name], trial.params)
+        if self._best is None or self._tuned.sign * (value - self._best[0]) > 0:
+            self._best = value, trial.params, scores
+        return replace(trial, value=value, laps=laps)
+
+    def out_of_fold(self, params: Params) -> tuple[Rule, Scored]:
+        """A point's rule and predictions, as its trial had them."""
+        if self._best is None or repr(self._best[1]) != repr(params):  # It came from a record.
+            self._best = None
+            self.score(Trial(0, params, 0.0))
+        assert self._best
+        return self._task.calibrate(self._best[2], self._tested, self._method)
+
+    def _measured(self, trial: Trial, scored: Scored) -> Trial:
+        metrics, matrix = measure(scored, self._metrics.values())
+        counts = self._class_counts(trial.params)
+        return replace(trial, metrics=metrics, matrix=matrix.tolist(), class_counts=counts)
+
+    def _value(self, metric: float, params: Params) -> float:
+        """The tuned metric, less any penalty on the number of features."""
+        if not math.isfinite(metric):
+            raise FitError(f"The metric {self._tuned.name} gave {metric}.")
         kept = params[MASK].count("1") if MASK in params else params.get("select.k", 0)
-        penalty = method.select.penalty * kept / self._n_features
-        return replace(
-            trial,
-            value=metrics[method.metric] - self._metrics[method.metric].sign * penalty,
-            metrics=metrics,
-            matrix=matrix.tolist(),
-            class_counts=self._class_counts(params),
-        )
+        return metric - self._tuned.sign * (self._method.select.penalty * kept / self._n_features)
 
     def calibrate_refit(self, params: Params) -> Calibrated:
         """The rule for the model that ships, learned from that very model on the inner folds.
@@ -95,7 +123,8 @@ class Objective:
         with warnings.catch_warnings(action="ignore"):
             folds = (stage.fold for stage in self._stages(params))
             scores = [reference.scores_of(self.learner.fit(own, fold), fold) for fold in folds]
-        return self._calibrate(scores)
+        rule, scored = self._task.calibrate(scores, self._tested, self._method)
+        return Calibrated(rule, *measure(scored, self._metrics.values()))
 
     def _stages(self, params: Params, n_steps: int | None = None) -> Iterator[Stage]:
         return self.preprocessing.stages(self._rows, params, n_steps)
@@ -106,7 +135,3 @@ class Objective:
             return None
         stages = self._stages(params, self._rows_fixed_after)
         return [np.bincount(stage.fold.y_fit).tolist() for stage in stages]
-
-    def _calibrate(self, folds: list[Scores]) -> Calibrated:
-        rule, scored = self._task.calibrate(folds, self._tested, self._method)
-        return Calibrated(rule, *measure(scored, self._metrics.values()))

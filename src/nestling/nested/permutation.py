@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from nestling.data.dataset import Dataset
+from nestling.nested.blending import study_for
 from nestling.nested.designs import design_of
 from nestling.nested.designs.design import Splittable
 from nestling.nested.designs.splits import blocks_by_class
 from nestling.nested.plan import plan_studies
-from nestling.nested.study import Study
 from nestling.results import Permutations, Predictions, Trial
 from nestling.scorers.cache import Cache
 from nestling.settings import Method
@@ -32,7 +32,7 @@ def null_score(
     parts = []
     rows = Splittable(shuffled, TASKS[method.task].strata(shuffled), blocks)
     for plan in plan_studies(design_of(method), rows, seed)[:-1]:
-        study = Study(method, shuffled, plan, blocks, Cache(memory))
+        study = study_for(method, shuffled, plan, blocks, Cache(memory))
         parts.append(study.run(recorded, report, with_yardsticks=False).predictions)
     return tuned_metric(method).value(Scored.of(Predictions.join([p for p in parts if p])))
 

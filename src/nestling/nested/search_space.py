@@ -85,6 +85,16 @@ class SearchSpace:
             params[MASK] = "".join("01"[bit] for bit in mask)
         return params
 
+    def within(self, point: Params) -> Params:
+        """The part of a given point that lies in the space."""
+        return {k: v for k, v in point.items() if k in self.ranges and self.ranges[k].holds(v)}
+
+    def adopt(self, trial: optuna.Trial, point: Params) -> Params:
+        """Let the sampler learn from a given point, whose `within` part has been enqueued."""
+        for name in self.within(point):
+            _suggest(trial, name, self.distributions[name])
+        return dict(point)
+
     def grid(self, n_trials: int) -> dict[str, list]:
         """The finest even grid with at most `n_trials` points. Choices are always all kept."""
         sizes = {name: 1 for name, each in self.ranges.items() if each.choices is None}

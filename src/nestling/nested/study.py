@@ -1,8 +1,10 @@
 """The unit of work: tune on a study's rows, refit the best point, and predict the test rows."""
 
 import warnings
-from collections.abc import Callable, Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -11,12 +13,12 @@ from sklearn.pipeline import Pipeline
 from nestling.data.dataset import Dataset
 from nestling.nested.designs.splits import Split
 from nestling.nested.final_model import guarded, linear_weights
-from nestling.nested.objective import Objective
+from nestling.nested.objective import Calibrated, Objective
 from nestling.nested.plan import FINAL, StudyPlan
 from nestling.nested.search import best_trial, search
 from nestling.nested.search_space import SearchSpace
-from nestling.pipeline.stage import Stage
-from nestling.predictor.model import Fitted, Predictor
+from nestling.predictor.fitted import Blend, Fitted
+from nestling.predictor.model import Predictor
 from nestling.predictor.rule import Rule
 from nestling.results import Predictions, StudySummary, Trial
 from nestling.scorers.cache import Cache
@@ -31,12 +33,22 @@ class StudyResult:
     trials: list[Trial]
     predictions: Predictions | None = None
     yardsticks: dict[str, Predictions] | None = None
+    members: dict[str, Predictions] | None = None
     predictor: Predictor | None = None
     """Only the final study's is kept."""
     weights: dict[str, list[float]] | None = None
 
 
-class Study:
+class Refit(NamedTuple):
+    fitted: Fitted
+    features: tuple[str, ...]
+    """Those that survive selection."""
+    class_counts: list[int]
+    weights: dict[str, list[float]] | None
+    """A linear model's."""
+
+
+class Study(ABC):
     """A deterministic function of rows, settings and a seed."""
 
     def __init__(
@@ -44,7 +56,20 @@ class Study:
     ) -> None:
         self._method, self._dataset, self._plan = method, dataset, plan
         self._task, self._blocks, self._cache = TASKS[method.task], blocks, cache
-        self._objective = Objective(method, dataset, plan.tuning, plan.seed, cache)
+
+    @abstractmethod
+    def tune(
+        self, recorded: Iterable[Trial], report: Callable[[Trial], None]
+    ) -> tuple[list[Trial], Params]:
+        """Every trial, and the best point."""
+
+    @abstractmethod
+    def calibrate(self, params: Params) -> Calibrated:
+        """Learn a point's rule on the inner folds. It comes before `fit`."""
+
+    @abstractmethod
+    def fit(self, params: Params, rule: Rule, split: Split) -> Refit:
+        """The model that ships, fitted on a split's training rows."""
 
     def run(
         self,
@@ -53,59 +78,53 @@ class Study:
         with_yardsticks: bool = True,
     ) -> StudyResult:
         method, dataset, plan = self._method, self._dataset, self._plan
-        space = SearchSpace(method, len(dataset.features))
-        trials = search(method, space, self._objective, plan.seed, recorded, report)
-        best = best_trial(trials, tuned_metric(method).sign)
-        inner = self._objective.calibrate_refit(best.params)
+        trials, params = self.tune(recorded, report)
+        inner = self.calibrate(params)
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ConvergenceWarning)
-            fits = [self._fit(best.params, inner.rule, split) for split in plan.tests]
-        fitted, stage = fits[0]
+            fits = [self.fit(params, inner.rule, split) for split in plan.tests]
+        fitted, features, class_counts, weights = fits[0]
+        blend = fitted.pipeline if isinstance(fitted.pipeline, Blend) else Blend({}, {})
         summary = StudySummary(
             name=plan.name,
             n_trials=len(trials),
-            n_failed=sum(trial.value is None for trial in trials),
-            params=best.params,
+            n_failed=sum(trial.error is not None for trial in trials),
+            n_stopped=sum(trial.stopped is not None for trial in trials),
+            params=params,
             inner=inner.metrics,
             outer={},
             matrix=inner.matrix.tolist(),
-            features=self._named(stage.features),
-            class_counts=np.bincount(stage.fold.y_fit).tolist(),
+            features=features,
+            class_counts=class_counts,
+            member_weights=blend.weights,
             threshold=fitted.rule.threshold,
             converged=not any(each.category is ConvergenceWarning for each in caught),
         )
         if plan.name == FINAL:
             predictor = guarded(fitted, method, dataset)
-            weights = linear_weights(fitted.pipeline[-1], stage, dataset)
             return StudyResult(summary, trials, predictor=predictor, weights=weights)
-        predictions = self._predict(fits)
+        predictions = self._predict([each.fitted for each in fits])
         summary.outer, matrix = measure_predictions(
             predictions, self._task.metrics(method).values()
         )
         summary.matrix = matrix.tolist()
-        return StudyResult(
-            summary, trials, predictions, self._yardsticks() if with_yardsticks else {}
-        )
+        if not with_yardsticks:
+            return StudyResult(summary, trials, predictions)
+        members = {
+            name: self._predict([each.fitted.pipeline.members[name] for each in fits])
+            for name in blend.members
+        }
+        return StudyResult(summary, trials, predictions, self._yardsticks(), members)
 
-    def refit(self, params: Params) -> list[tuple[Fitted, Stage]]:
+    def refit(self, params: Params) -> list[Fitted]:
         """A predictor for each test set, as `run` builds it from the best point."""
-        rule = self._objective.calibrate_refit(params).rule
-        return [self._fit(params, rule, split) for split in self._plan.tests]
+        rule = self.calibrate(params).rule
+        return [self.fit(params, rule, split).fitted for split in self._plan.tests]
 
-    def _fit(self, params: Params, rule: Rule, split: Split) -> tuple[Fitted, Stage]:
-        (stage,) = self._objective.preprocessing.stages([(split.train, split.test)], params)
-        model = self._objective.learner.fit(of_step(params, "model"), stage.fold)
-        pipeline = Pipeline([*((name, stock()) for name, stock in stage.links), ("model", model)])
-        used = self._named(stage.features | stage.consulted)
-        return self._task.finish(pipeline, stage.fold, rule, used), stage
-
-    def _named(self, features: frozenset[int]) -> tuple[str, ...]:
-        return tuple(self._dataset.features[index] for index in sorted(features))
-
-    def _predict(self, fits: list[tuple[Fitted, Stage]]) -> Predictions:
+    def _predict(self, fits: list[Fitted]) -> Predictions:
         parts = [
             self._entries(split, *predictor.predict_coded(self._dataset.X[split.test]))
-            for (predictor, _), split in zip(fits, self._plan.tests, strict=True)
+            for predictor, split in zip(fits, self._plan.tests, strict=True)
         ]
         return Predictions.join(parts)
 
@@ -124,7 +143,9 @@ class Study:
 
     def _yardsticks(self) -> dict[str, Predictions]:
         task, dataset = self._task, self._dataset
-        untuned = Study(task.untuned(self._method), dataset, self._plan, self._blocks, self._cache)
+        untuned = SingleStudy(
+            task.untuned(self._method), dataset, self._plan, self._blocks, self._cache
+        )
         baseline = [
             self._entries(split, *task.baseline(dataset, split.train, len(split.test)))
             for split in self._plan.tests
@@ -133,3 +154,43 @@ class Study:
             task.baseline_name: Predictions.join(baseline),
             task.untuned_name: untuned._predict(untuned.refit({})),
         }
+
+
+class SingleStudy(Study):
+    """Of one model."""
+
+    def __init__(
+        self, method: Method, dataset: Dataset, plan: StudyPlan, blocks: np.ndarray, cache: Cache
+    ) -> None:
+        super().__init__(method, dataset, plan, blocks, cache)
+        self.objective = Objective(method, dataset, plan.tuning, plan.seed, cache)
+
+    def tune(
+        self,
+        recorded: Iterable[Trial],
+        report: Callable[[Trial], None],
+        start: Sequence[Params] = (),
+    ) -> tuple[list[Trial], Params]:
+        space = SearchSpace(self._method, len(self._dataset.features))
+        trials = search(
+            self._method, space, self.objective, self._plan.seed, recorded, report, start
+        )
+        return trials, best_trial(trials, tuned_metric(self._method).sign).params
+
+    def calibrate(self, params: Params) -> Calibrated:
+        return self.objective.calibrate_refit(params)
+
+    def fit(self, params: Params, rule: Rule, split: Split) -> Refit:
+        (stage,) = self.objective.preprocessing.stages([(split.train, split.test)], params)
+        model = self.objective.learner.fit(of_step(params, "model"), stage.fold)
+        pipeline = Pipeline([*((name, stock()) for name, stock in stage.links), ("model", model)])
+        used = self._named(stage.features | stage.consulted)
+        return Refit(
+            self._task.finish(pipeline, stage.fold, rule, used),
+            self._named(stage.features),
+            np.bincount(stage.fold.y_fit).tolist(),
+            linear_weights(model, stage, self._dataset) if not len(split.test) else None,
+        )
+
+    def _named(self, features: frozenset[int]) -> tuple[str, ...]:
+        return tuple(self._dataset.features[index] for index in sorted(features))

@@ -20,11 +20,19 @@ from nestling.nested.plan import Plan, why_optimistic
 from nestling.nested.search_space import SearchSpace
 from nestling.nested.study import StudyResult
 from nestling.pipeline.steps import steps_of
-from nestling.results import DataSummary, JobResult, Predictions, Selection, StudySummary
+from nestling.results import (
+    DataSummary,
+    JobResult,
+    MemberSummary,
+    Predictions,
+    Selection,
+    StudySummary,
+)
 from nestling.settings import Method
 from nestling.stats import bootstrap
+from nestling.stats.comparison import difference_from
 from nestling.stats.intervals import estimates
-from nestling.stats.metrics import Scored, tuned_metric
+from nestling.stats.metrics import METRICS, Scored, tuned_metric
 from nestling.tasks import TASKS
 
 PACKAGES = (
@@ -86,8 +94,11 @@ def summarise(
         for name, each in ({"job": predictions} | yardsticks).items():
             replicates[name] = bootstrap.replicates(tuned, each)
             found[name][tuned.name] = bootstrap.estimate(tuned, each, replicates[name], factor)
-    overall, is_selecting = found.pop("job"), any(step.drops_features for step in steps_of(method))
-    return JobResult(
+    overall, is_selecting = (
+        found.pop("job"),
+        any(step.drops_features for each in method.single_methods() for step in steps_of(each)),
+    )
+    result = JobResult(
         method=method,
         overrides=overrides,
         data=_describe(dataset, plan),
@@ -118,11 +129,26 @@ def summarise(
         trials=pd.DataFrame(
             {"study": study.summary.name, "number": trial.number, "generation": trial.generation}
             | {"value": trial.value, "error": trial.error}
+            | ({"stopped": trial.stopped} if method.pruner == "race" else {})
             | trial.params
             for study in studies
             for trial in study.trials
         ),
         model=final.predictor,
+    )
+    for name, weight in final.summary.member_weights.items():
+        alone = Predictions.join([study.members[name] for study in outer if study.members])
+        result.members.append(_member(name, weight, alone, result))
+    return result
+
+
+def _member(name: str, weight: float, alone: Predictions, blend: JobResult) -> MemberSummary:
+    # A bootstrap for each member would take longer than the job.
+    metric = METRICS["roc_auc" if blend.method.own_metric else blend.method.metric]
+    (estimate,) = estimates(alone, blend.variance_factor, (), [metric]).values()
+    difference = difference_from(blend, alone, metric)
+    return MemberSummary(
+        name=name, weight=weight, metric=metric.name, estimate=estimate, difference=difference
     )
 
 

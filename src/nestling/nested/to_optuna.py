@@ -9,6 +9,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution
 from optuna.trial import FrozenTrial, TrialState
 
 from nestling.errors import NestlingError, unknown
+from nestling.nested.members import FAMILY
 from nestling.nested.search import quiet_optuna
 from nestling.nested.search_space import distribution_of, searched_ranges
 from nestling.results import JobResult
@@ -24,6 +25,11 @@ def to_optuna(result: JobResult, name: str, storage: Any = None, prefix: str = "
     if result.trials is None:
         raise NestlingError("This result was read without its trials.")
     rows, ranges = result.trials[result.trials["study"] == name], searched_ranges(result)
+    if result.method.members:  # Each member has parameters of its own, and gaps for the others'.
+        tried = rows.loc[:, FAMILY:].dropna(axis="columns", how="all")
+        ranges = {
+            str(key): Range(choices=each.dropna().unique().tolist()) for key, each in tried.items()
+        }
     points = [_point(row, ranges, result) for row in rows.to_dict("records")]
     distributions: dict[str, BaseDistribution] = {
         key: _covering(each, [point[key] for point in points if key in point])
@@ -35,8 +41,8 @@ def to_optuna(result: JobResult, name: str, storage: Any = None, prefix: str = "
         study.set_metric_names([f"inner {result.method.metric}"])
         study.set_user_attr("mlflow_run_id", result.run_id)
         study.add_trials(
-            _trial(point, distributions, value, error)
-            for point, value, error in zip(points, rows["value"], rows["error"], strict=True)
+            _trial(point, distributions, row)
+            for point, row in zip(points, rows.to_dict("records"), strict=True)
         )
     return study
 
@@ -54,7 +60,7 @@ def _point(row: dict, ranges: dict[str, Range], result: JobResult) -> dict[str, 
         if not is_active:
             continue
         if pd.isna(value):
-            point[key] = None
+            point |= {key: None} if None in (each.choices or ()) else {}
         elif each.choices is None:
             point[key] = int(value) if each.is_integer else float(value)
         else:
@@ -78,13 +84,15 @@ def _covering(each: Range, values: list) -> BaseDistribution:
 
 
 def _trial(
-    point: dict[str, Any], distributions: dict[str, BaseDistribution], value: float, error: Any
+    point: dict[str, Any], distributions: dict[str, BaseDistribution], row: dict
 ) -> FrozenTrial:
-    bit, has_failed = CategoricalDistribution([False, True]), pd.isna(value)
+    bit = CategoricalDistribution([False, True])
+    notes = {key: row[key] for key in ("error", "stopped") if pd.notna(row.get(key))}
+    unfinished = TrialState.PRUNED if "stopped" in notes else TrialState.FAIL
     return optuna.trial.create_trial(
-        state=TrialState.FAIL if has_failed else TrialState.COMPLETE,
-        value=None if has_failed else float(value),
+        state=unfinished if notes else TrialState.COMPLETE,
+        value=None if notes else float(row["value"]),
         params=point,
         distributions={key: distributions.get(key, bit) for key in point},
-        user_attrs={"error": str(error)} if has_failed else {},
+        user_attrs=notes,
     )

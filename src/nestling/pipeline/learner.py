@@ -28,7 +28,7 @@ class Learner:
         self._changed = {
             name: value
             for name, value in estimator.get_params(deep=False).items()
-            if self._fast and repr(value) != repr(defaults[name])
+            if self._fast and repr(value) != repr(defaults.get(name, ...))
         }
 
     def limits(self, n_rows: int) -> dict[str, int]:
@@ -58,7 +58,7 @@ class Learner:
         model = with_params(self._template, params)
         for _, part in parts_of(model):
             family_of(part).for_refit(part)
-        return self._fitted(model, fold)
+        return self.family.shipped(self._fitted(model, fold))
 
     def _fitted(self, model: Any, fold: Fold) -> Any:
         is_shuffled = any(family.breaks_ties_by_order for _, family in self._families)

@@ -67,19 +67,16 @@ def _on_columns(name: str, part: Any, method: Method, dataset: Dataset) -> Itera
         yield (
             f"{type(part).__name__} gives {positional[0]} by position, but here columns are "
             "dropped, added or reordered before it. Leave that out or, in transform, use names."
+            " Gap flags are added columns too, and impute=median has none."
         )
 
 
 def _keeps_positions(method: Method, dataset: Dataset) -> bool:
     is_whole = not (dataset.account and dataset.account.left_out)
+    has_flags = method.step("impute").params.get("add_indicator") and np.isnan(dataset.X).any()
     is_numeric = all(len(levels) == 2 for levels in dataset.levels.values())
     steps = {step.name for step in steps_of(method)} - {"encode", "impute", "scale", "resample"}
-    return (
-        is_whole
-        and is_numeric
-        and not steps
-        and not method.step("impute").params.get("add_indicator")
-    )
+    return is_whole and is_numeric and not steps and not has_flags
 
 
 def _on_classes(part: Any, dataset: Dataset) -> Iterator[str]:

@@ -32,7 +32,7 @@ class Stage:
     consulted: frozenset[int] = frozenset()
     """Features that helped to fill or scale others, and so are needed even if not selected."""
     is_standardised: bool = False
-    """Whether each numeric column is one feature, in standard deviations."""
+    """Whether each numeric column is one feature or its flag for gaps, in standard deviations."""
 
     @property
     def nbytes(self) -> int:

@@ -1,4 +1,4 @@
-"""The fitted model: as outer folds score it, and as it is registered."""
+"""The fitted model as it is registered, behind its guard."""
 
 import warnings
 from dataclasses import dataclass, field
@@ -11,12 +11,12 @@ from nestling.data import wording
 from nestling.data.cells.frames import frame_table
 from nestling.data.cells.table import Table
 from nestling.errors import NestlingError
+from nestling.predictor.fitted import Fitted, from_plain, to_plain
 from nestling.predictor.guard import judge_rows, usual_values
 from nestling.predictor.inputs import Cells, Input
 from nestling.predictor.mismatch import is_emptied, mismatch
 from nestling.predictor.own_code import Sources
 from nestling.predictor.packing import Packer, unpack
-from nestling.predictor.rule import Rule, raw_scores
 
 _NULLABLE = {bool: "boolean", int: "Int64"}
 
@@ -50,28 +50,6 @@ class Reading(NamedTuple):
 
 
 @dataclass
-class Fitted:
-    """It scores every row that it is given, so that an estimate leaves no patient out."""
-
-    pipeline: Any
-    """Fitted stock scikit-learn steps, from the coded table to the classifier."""
-    centre: np.ndarray
-    inverse_spread: np.ndarray
-    rule: Rule
-    used: tuple[str, ...]
-    """The features that the pipeline needs. Only these are asked for."""
-
-    def predict_coded(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The class index and the probabilities for each row of a coded table."""
-        import sklearn  # Here, so that reading a job without its model does not load it.
-
-        with sklearn.config_context(transform_output="default"):
-            raw = raw_scores(self.pipeline, X)
-        probabilities = self.rule.probabilities((raw - self.centre) * self.inverse_spread)
-        return self.rule.decide(probabilities, raw), probabilities
-
-
-@dataclass
 class Predictor(Fitted):
     """It knows its training table, and withholds a prediction for a row that is unlike it."""
 
@@ -90,10 +68,10 @@ class Predictor(Fitted):
     """The user's own files that the pipeline's classes come from."""
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"pipeline": Packer().pack(self.pipeline, self.sources)}
+        return vars(self) | {"pipeline": Packer().pack(to_plain(self.pipeline), self.sources)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, pipeline=unpack(state["pipeline"]))
+        vars(self).update(state, pipeline=from_plain(unpack(state["pipeline"])))
 
     @property
     def caution(self) -> str | None:

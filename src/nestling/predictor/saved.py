@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from nestling.predictor.fitted import from_plain
 from nestling.predictor.format1 import upgrade
 from nestling.predictor.inputs import Input
 from nestling.predictor.model import Predictor
@@ -30,7 +31,7 @@ def load(file: Path) -> Predictor:
     if "inputs" not in fields:
         fields = upgrade(fields)
     else:
-        fields["pipeline"] = unpack(fields["pipeline"])
+        fields["pipeline"] = from_plain(unpack(fields["pipeline"]))
     inputs = (Input(**each | {"usual": Usual(**each["usual"])}) for each in fields["inputs"])
     fields.update(rule=Rule(**fields["rule"]), inputs=tuple(inputs))
     return Predictor(**fields)

@@ -16,8 +16,8 @@ def answer(section: Section) -> list[str]:
 def _score(section: Section) -> str:
     name, result = section.leader
     method, metric, n_jobs = result.method, section.definition.label, len(section.jobs)
-    model = words.spoken(method.model.target)
-    if words.is_tuned(result):
+    model = words.model(method)
+    if words.is_sampled(result):
         model += f" tuned by {words.spoken(method.sampler.target)}"
     if len(result.data.classes) > 2 and section.metric in ("roc_auc", "average_precision"):
         metric = f"mean {metric} over classes"

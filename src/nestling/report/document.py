@@ -25,6 +25,7 @@ from nestling.report.fonts import drawing
 from nestling.report.methods import methods
 from nestling.report.page import write_page
 from nestling.report.parts import influential, stability
+from nestling.report.parts.blend_table import blend
 from nestling.report.parts.checks import checks
 from nestling.report.parts.convergence import convergence
 from nestling.report.parts.landscape import landscape
@@ -103,7 +104,7 @@ def _names(section: Section) -> list[str]:
 def _parts(section: Section, importance: Importance | str) -> dict[str, Iterable[Block]]:
     """Each plot is drawn when its turn comes, so only one is in memory."""
     return {
-        "Leaderboard": leaderboard(section),
+        "Leaderboard": chain(leaderboard(section), blend(section)),
         "Data": _data(section),
         "Performance": chain(performance(section), metrics(section)),
         "Tuning": chain(

@@ -15,6 +15,7 @@ from nestling.results import JobResult
 PLAIN_VALUE = re.compile(r"[\w.+-]+", re.ASCII)
 NEEDLESS_QUOTES = re.compile(r"='(?!(?:true|false|null|inf|nan)')([a-z/][\w./-]*)'$", re.I | re.A)
 PRESET = "experiment"
+FORMAT_1_DEFAULTS = {"impute": "median", "pruner": "none"}
 Typed = dict[str, str]
 
 
@@ -63,6 +64,8 @@ def _settings(result: JobResult) -> Typed:
     typed = (redact(NEEDLESS_QUOTES.sub(r"=\1", each)) for each in result.overrides)
     job = {key: value for key, _, value in (each.partition("=") for each in typed)}
     spec = result.method.dataset
+    if result.format == 1 and PRESET not in job:
+        job |= FORMAT_1_DEFAULTS
     if "dataset.filter" in job and hides_filter(spec, result.data.account):
         job["dataset.filter"] = HIDDEN_FILTER
     if job.get("dataset") == "file" and not spec.path:  # It was given from Python.

@@ -1,11 +1,13 @@
 """Settings and numbers as a reader would say them."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from nestling.data.wording import count
 from nestling.pipeline.families import family_named
+from nestling.report.disclosure import redact
 from nestling.results import Estimate, JobResult
-from nestling.settings import Range
+from nestling.settings import Method, Range
 
 MOST_NAMED = 40
 # By class rather than by config name, since a user's file may reuse a name for something else.
@@ -36,6 +38,14 @@ CLASSES = {
 def spoken(target: str | None) -> str:
     name = str(target).rpartition(".")[2]
     return family_named(target).words or CLASSES.get(name, name)
+
+
+def model(method: Method) -> str:
+    return (
+        f"a blend of {len(method.members)} models"
+        if method.members
+        else spoken(method.model.target)
+    )
 
 
 def capital(text: str) -> str:
@@ -71,6 +81,11 @@ def argument(value: object) -> str:
     return f"{value['_target_'].rpartition('.')[2]}({inner})"
 
 
+def with_arguments(target: str | None, arguments: dict[str, Any]) -> str:
+    given = ", ".join(redact(f"{name}={argument(value)}") for name, value in arguments.items())
+    return f"{spoken(target)} ({given})" if given else spoken(target)
+
+
 def signed(value: float, decimals: int = 3) -> str:
     return f"{value:+.{decimals}f}" if round(value, decimals) else f"{0:.{decimals}f}"
 
@@ -93,7 +108,13 @@ def span(each: Range, if_log: str = " on a log scale") -> str:
 
 
 def is_tuned(result: JobResult) -> bool:
-    return result.final.n_trials > 1
+    return result.final.n_trials > max(len(result.members), 1)
+
+
+def is_sampled(result: JobResult) -> bool:
+    """Whether a sampler chose points. A blend may have tried only those that it starts from."""
+    n_given = sum(max(len(member.start), 1) for member in result.method.members)
+    return result.final.n_trials > max(n_given, 1)
 
 
 def size(result: JobResult) -> str:

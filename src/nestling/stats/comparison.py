@@ -8,7 +8,7 @@ from scipy import special
 
 from nestling.errors import NestlingError, unknown
 from nestling.naming import job_names
-from nestling.results import YARDSTICKS, Estimate, JobResult
+from nestling.results import YARDSTICKS, Estimate, JobResult, Predictions
 from nestling.stats import bootstrap
 from nestling.stats.intervals import patients_by_class
 from nestling.stats.metrics import METRICS, Metric, Scored, metrics_of
@@ -156,6 +156,14 @@ def compare(results: list[JobResult], metric: str | None = None) -> Comparison:
     corrected = np.clip(np.subtract(entries[0].estimate, gain), *limits)
     yardsticks = dict(zip(YARDSTICKS, entries[len(jobs) :], strict=True))
     return Comparison(metric, entries[contest], yardsticks, Estimate(*corrected.tolist()))
+
+
+def difference_from(job: JobResult, other: Predictions, metric: Metric) -> Estimate:
+    """Other predictions for the job's test rows minus its own, with a paired interval."""
+    values = np.array([metric.value(Scored.of(each)) for each in (job.predictions, other)])
+    covariances = _covariances([job, job.model_copy(update={"predictions": other})], metric)
+    rarest = patients_by_class(job.predictions).min()
+    return _paired_tests(values, list(covariances), 2, rarest)[0][0]
 
 
 def selection_gain(values: np.ndarray, covariance: np.ndarray, factor: float) -> float:

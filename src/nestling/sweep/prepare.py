@@ -8,6 +8,7 @@ from nestling.data.load import load
 from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError
 from nestling.naming import job_names
+from nestling.nested.members import shares_of_trials
 from nestling.nested.plan import make_plan
 from nestling.nested.search import is_grid
 from nestling.nested.search_space import SearchSpace
@@ -34,6 +35,7 @@ def prepare(jobs: list[Settings], read: Callable[[DatasetSpec], Dataset] = load)
         space = _checked_space(method, dataset)
         n_outer = len(make_plan(method, dataset).studies) - 1
         each = method.n_trials if space.distributions else 1
+        each = sum(shares_of_trials(method).values()) if method.members else each
         request = Request(name, settings, dataset, each * (n_outer * (1 + method.permutations) + 1))
         requests.setdefault(request.key, request)
     return list(requests.values())
@@ -56,7 +58,11 @@ def _checked_space(method: Method, dataset: Dataset) -> SearchSpace:
 def suited(method: Method, dataset: Dataset) -> Method:
     """The method for this table, once its parts have been found to suit it and each other."""
     for refusal in filter(
-        None, [TASKS[method.task].refusal(method, dataset), *refusals(method, dataset)]
+        None,
+        [
+            TASKS[method.task].refusal(method, dataset),
+            *(line for each in method.single_methods() for line in refusals(each, dataset)),
+        ],
     ):
         raise NestlingError(refusal)
     if own := method.own_metric:

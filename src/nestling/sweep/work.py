@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from nestling.data.dataset import Dataset
+from nestling.nested.blending import study_for
 from nestling.nested.permutation import null_score
 from nestling.nested.plan import StudyPlan
-from nestling.nested.study import Study, StudyResult
+from nestling.nested.study import StudyResult
 from nestling.results import Trial
 from nestling.scorers.cache import Cache
 from nestling.settings import Method
@@ -24,7 +25,7 @@ class StudyWork:
     recorded: tuple[Trial, ...] = ()
 
     def run(self, dataset: Dataset, memory: int, report: Report) -> StudyResult:
-        study = Study(self.method, dataset, self.plan, self.blocks, Cache(memory))
+        study = study_for(self.method, dataset, self.plan, self.blocks, Cache(memory))
         return study.run(self.recorded, report)
 
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from nestling.data.dataset import Dataset
-from nestling.predictor.model import Fitted, Predictor
+from nestling.predictor.fitted import Fitted
+from nestling.predictor.model import Predictor
 from nestling.predictor.rule import Rule, raw_scores
 from nestling.results import Predictions
 from nestling.scorers.fold import Fold, Scores
@@ -47,7 +48,7 @@ class Classification(Task):
             centre, inverse_spread = standardisation(scores.train, scores.test.shape[1])
             standardised.append((scores.test - centre) * inverse_spread)
         own_cutoff = 0.5 if folds[0].train is None else 0.0
-        y, fold, repeats, weights = tested
+        y, fold, repeats, weights = tested.y, tested.fold, tested.n_repeats, tested.weights
         rule, probabilities = learn_rule(
             np.concatenate(standardised), y, repeats, method.threshold, own_cutoff, weights
         )
@@ -80,7 +81,12 @@ class Classification(Task):
         return chances.argmax(axis=1), chances
 
     def untuned(self, method: Method) -> Method:
-        plain = {"model": LOGISTIC, "steps": PLAIN_CODING, "select": Select(method="none")}
+        plain = {
+            "model": LOGISTIC,
+            "steps": PLAIN_CODING,
+            "select": Select(method="none"),
+            "members": (),
+        }
         return method.model_copy(update=plain)
 
     def breakdown(self, outer: Predictions, dataset: Dataset) -> dict[str, Predictions]:

@@ -6,7 +6,8 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from nestling.data.dataset import Dataset
-from nestling.predictor.model import Fitted, Predictor
+from nestling.predictor.fitted import Fitted
+from nestling.predictor.model import Predictor
 from nestling.predictor.rule import Rule
 from nestling.results import Predictions
 from nestling.scorers.fold import Fold, Scores
@@ -19,8 +20,18 @@ class Tested(NamedTuple):
 
     y: np.ndarray
     fold: np.ndarray
-    repeats: int
+    repeat: np.ndarray
+    """Of each fold, from 0."""
     weights: np.ndarray | None
+
+    @property
+    def n_repeats(self) -> int:
+        return int(self.repeat[-1]) + 1
+
+    def first(self, n_folds: int) -> "Tested":
+        end = np.searchsorted(self.fold, n_folds)
+        weights = None if self.weights is None else self.weights[:end]
+        return Tested(self.y[:end], self.fold[:end], self.repeat[:n_folds], weights)
 
 
 class Task(ABC):

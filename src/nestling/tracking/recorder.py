@@ -7,6 +7,7 @@ from mlflow.entities import Experiment
 
 from nestling.data.dataset import Dataset
 from nestling.naming import run_name
+from nestling.nested.members import FAMILY
 from nestling.nested.plan import FINAL
 from nestling.nested.search_space import SearchSpace
 from nestling.results import JobResult, StudySummary, Trial
@@ -117,6 +118,7 @@ class Recorder:
     def _link(self, studies: list[str], n_features: int) -> None:
         final_first = sorted(studies, key=lambda name: name != FINAL)
         tuned = list(SearchSpace(self._method, n_features).ranges)
+        tuned = [FAMILY] if self._method.members else tuned
         listed, by_study = self._layout.views(final_first, tuned)
         links, tags = views.share(self._trials, self.run_id, {"": listed} | by_study)
         self._studies_link, self._trial_links = links.pop(""), links

@@ -21,6 +21,7 @@ DATASET, DATA_HASH, SPLITS_HASH = "nestling.dataset", "nestling.data_hash", "nes
 TASK, JOURNAL = "nestling.task", "nestling.journal"
 OPTIMISTIC, FORMAT_TAG, ERROR = "nestling.optimistic", "nestling.format", "nestling.error"
 SCORES_KEY = "nestling.scores_key"
+STOPPED = "nestling.stopped"
 STUDY, NAMESAKES = "nestling.study", "nestling.namesakes"
 NOTE, USER = "mlflow.note.content", "mlflow.user"
 MAX_NAME, MAX_PARAM, MAX_TAG = 250, 6000, 8000
@@ -87,6 +88,9 @@ def finished_job(run_id: str, result: JobResult) -> Run:
     metrics = {_tuned(result.method.metric): result.estimate.value} | _counts(result.matrix)
     if result.permutations:
         metrics["permutation_p"] = result.permutations.p_value
+    for member in result.members:
+        metrics[f"member.{member.name}.weight"] = member.weight
+        metrics[f"member.{member.name}.{member.metric}"] = member.estimate.value
     if result.selection:
         metrics["selection_stability"] = result.selection.stability
     tags = _fitted_tags(result.final, result.matrix, result.data.classes)
@@ -126,6 +130,7 @@ class Layout:
         if means := [(g, fmean(values)) for g, values in generations.items() if g is not None]:
             series["population_mean"] = means
         metrics = {f"inner_{metric}": study.inner[metric]}
+        metrics |= {f"member.{name}.weight": each for name, each in study.member_weights.items()}
         if study.outer:
             metrics = self._scores(study.outer, study.outer[metric], study.matrix) | metrics
         return ending(
@@ -143,6 +148,8 @@ class Layout:
             tags[ERROR] = trial.error
         else:
             tags["confusion_matrix"] = _matrix_json(trial.matrix, self._classes)
+        if trial.stopped:
+            tags[STOPPED] = trial.stopped
         if trial.class_counts:
             tags["fitted_class_counts"] = json.dumps(trial.class_counts)
         return Run(
@@ -151,7 +158,7 @@ class Layout:
             trial.start,
             trial.end,
             self._params(trial.params),
-            {} if trial.value is None else self._scores(trial.metrics, trial.value, trial.matrix),
+            {} if trial.error else self._scores(trial.metrics, trial.value, trial.matrix),
             tags=tags,
         )
 
@@ -161,7 +168,11 @@ class Layout:
         params = tuple(tuned[:MOST_COLUMNS])
         if method.select.method == "wrapper":
             params += ("select.n_features",)
-        scores = (_tuned(metric), metric) if method.select.penalty else (metric,)
+        scores = (
+            (_tuned(metric), metric)
+            if method.select.penalty or method.pruner == "race"
+            else (metric,)
+        )
         job, order = (JOB, self._job_id), f"metrics.`{scores[0]}`"
         listed = View(
             (metric, f"inner_{metric}"), params, (job, (KIND, "study")), is_ascending=True
@@ -175,11 +186,13 @@ class Layout:
         return {KIND: kind, STUDY: study, JOB: self._job_id, PARENT: parent}
 
     def _scores(
-        self, metrics: dict[str, float], value: float, matrix: list[list[float]]
+        self, metrics: dict[str, float], value: float | None, matrix: list[list[float]]
     ) -> dict[str, float]:
         """MLflow's Compare page opens on the metric that was logged first."""
         metric = self._method.metric
-        return {metric: metrics[metric], _tuned(metric): value} | metrics | _counts(matrix)
+        # A stopped trial has no tuned value, so a lucky first fold cannot put it on top of a list.
+        tuned = {} if value is None else {_tuned(metric): value}
+        return {metric: metrics[metric]} | tuned | metrics | _counts(matrix)
 
     def _params(self, params: Params) -> dict[str, str]:
         """MLflow's plots have no log axes. They open on the first names, which are these."""

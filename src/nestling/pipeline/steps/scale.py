@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn import preprocessing
 from sklearn.base import OneToOneFeatureMixin
+from sklearn.pipeline import make_pipeline
 
 from nestling.components.building import build
 from nestling.data.dataset import Dataset
-from nestling.pipeline.stage import Stage
+from nestling.pipeline.stage import DERIVED, Stage
 from nestling.pipeline.steps.step import Fitting, Step
 from nestling.settings import Method
 
@@ -35,13 +36,15 @@ class Scale(Step):
         scaler, owners = fitting.estimator(), stage.owners[: stage.n_numeric]
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "n_quantiles")  # It takes one for each row instead.
-            scaler.fit(np.array(stage.numeric, order="F"), stage.fold.y_fit)
+            fitted = _standardising(scaler).fit(
+                np.array(stage.numeric, order="F"), stage.fold.y_fit
+            )
         consulted = frozenset() if type(scaler) in COLUMN_BY_COLUMN else stage.numeric_features
         is_standard = type(scaler) is preprocessing.StandardScaler and scaler.with_std
         return replace(
-            stage.with_numeric(self.name, scaler, owners if _keeps_columns(scaler) else None),
+            stage.with_numeric(self.name, fitted, owners if _keeps_columns(scaler) else None),
             consulted=stage.consulted | consulted,
-            is_standardised=is_standard and len(owners) == len(stage.numeric_features),
+            is_standardised=is_standard and DERIVED not in owners,
         )
 
     def refusal(self, method: Method, dataset: Dataset) -> str | None:
@@ -51,6 +54,12 @@ class Scale(Step):
             f"select cannot tell which feature a column of {method.step(self.name).name} comes "
             "from. Give the class scikit-learn's OneToOneFeatureMixin, or use it as reduce."
         )
+
+
+def _standardising(scaler: Any) -> Any:
+    """Ranks lie between 0 and 1, and the spaces' penalties are made for a spread of 1."""
+    is_ranks = type(scaler) is preprocessing.QuantileTransformer
+    return make_pipeline(scaler, preprocessing.StandardScaler()) if is_ranks else scaler
 
 
 def _keeps_columns(scaler: Any) -> bool:

@@ -20,14 +20,20 @@ def data(result: JobResult) -> Iterator[str]:
     yield from _features(summary)
     if account:
         yield from _cells(account)
-    yield from _coding(summary, is_plain=plainly_coded(result.method))
+    yield from _coding(summary, result.method)
 
 
 def plainly_coded(method: Method) -> bool:
     """Whether numbers just get their median and a z-score. Other steps have their own sentences."""
     is_tuned = any(step in method.space.steps for step in PLAIN_CODING)
-    is_plain = all(method.step(step) == plain for step, plain in PLAIN_CODING.items())
-    return is_plain and not is_tuned and not method.step("transform").target
+    impute = method.step("impute")
+    unflagged = {name: value for name, value in impute.params.items() if name != "add_indicator"}
+    is_plain = (impute.target, unflagged) == (
+        PLAIN_CODING["impute"].target,
+        PLAIN_CODING["impute"].params,
+    )
+    is_plain &= method.step("scale") == PLAIN_CODING["scale"]
+    return is_plain and not (is_tuned or method.step("transform").target or method.members)
 
 
 def _exclusions(result: JobResult) -> Iterator[str]:
@@ -107,10 +113,12 @@ def _in(cells: dict[str, int]) -> str:
     return words.some(f"{count(number, 'cell')} of “{name}”" for name, number in cells.items())
 
 
-def _coding(summary: DataSummary, is_plain: bool) -> Iterator[str]:
+def _coding(summary: DataSummary, method: Method) -> Iterator[str]:
     account, categorical = summary.account, summary.categorical
-    if is_plain and (account is None or len(account.one_hot) < len(summary.features)):
+    if plainly_coded(method) and (account is None or len(account.one_hot) < len(summary.features)):
         yield "Numeric features had any gaps filled with the median, and were standardised."
+        if method.step("impute").params.get("add_indicator") and account and account.n_gaps:
+            yield "Each that had gaps also got a column that flagged them."
     if account is None:
         if categorical:
             yield (

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from nestling.data.wording import count
@@ -12,6 +13,7 @@ from nestling.pipeline.families import family_named
 from nestling.pipeline.steps import steps_of
 from nestling.report import words
 from nestling.report.disclosure import redact
+from nestling.report.methods.on_blend import blending, members
 from nestling.report.methods.on_data import plainly_coded
 from nestling.report.section import Section
 from nestling.results import JobResult, StudySummary
@@ -41,6 +43,12 @@ MANY_CLASSES = "The predicted class had the largest probability relative to its 
 def model(section: Section) -> Iterator[str]:
     result = section.leader.result
     yield from _candidates(section)
+    if result.members:
+        yield from chain(
+            members(result), _selection(result), blending(result, _inner_folds(result))
+        )
+        yield from chain(_failures(result), _decision(result), _final_model(result))
+        return
     yield from _steps(result)
     for part in (_weighting, _lowered, _search, _decision):
         yield from part(result)
@@ -49,12 +57,15 @@ def model(section: Section) -> Iterator[str]:
 
 def _candidates(section: Section) -> Iterator[str]:
     results = [job.result for job in section.jobs]
-    best = _step(results[0], "model", "class_weight")
+    is_blend = bool(results[0].members)
+    best = (
+        words.model(results[0].method) if is_blend else _step(results[0], "model", "class_weight")
+    )
     if len(results) == 1:
         yield f"The classifier was {best}."
         return
-    models = sorted({words.spoken(result.method.model.target) for result in results})
-    samplers = [words.spoken(r.method.sampler.target) for r in results if words.is_tuned(r)]
+    models = sorted({words.model(result.method) for result in results})
+    samplers = [words.spoken(r.method.sampler.target) for r in results if words.is_sampled(r)]
     text = f"We compared {len(results)} configurations of {words.series(models)}"
     if samplers:
         share = "" if len(samplers) == len(results) else f"{len(samplers)} of them "
@@ -78,14 +89,7 @@ def _fixed(result: JobResult, step: str) -> dict[str, Any]:
 
 def _step(result: JobResult, step: str, said_elsewhere: str = "") -> str:
     given = {name: value for name, value in _fixed(result, step).items() if name != said_elsewhere}
-    return _with_arguments(result.method.step(step).target, given)
-
-
-def _with_arguments(target: str | None, arguments: dict[str, Any]) -> str:
-    given = ", ".join(
-        redact(f"{name}={words.argument(value)}") for name, value in arguments.items()
-    )
-    return f"{words.spoken(target)} ({given})" if given else words.spoken(target)
+    return words.with_arguments(result.method.step(step).target, given)
 
 
 def _steps(result: JobResult) -> Iterator[str]:
@@ -177,7 +181,7 @@ def _search(result: JobResult) -> Iterator[str]:
         yield "No hyperparameter was tuned."
         return
     given = {name: value for name, value in method.sampler.params.items() if value is not None}
-    sampler, noun = _with_arguments(method.sampler.target, given), design_of(method).study_noun
+    sampler, noun = words.with_arguments(method.sampler.target, given), design_of(method).study_noun
     if not words.is_tuned(result):
         yield (
             f"Nothing was tuned: each {noun} took the one point that {sampler} proposed for "
@@ -197,11 +201,21 @@ def _search(result: JobResult) -> Iterator[str]:
         f"In each {noun}, {sampler} tuned {words.series(spans)} over {budget}, for the best "
         f"{tuned_metric(method).label} {rows}."
     )
+    yield from _failures(result)
+
+
+def _failures(result: JobResult) -> Iterator[str]:
+    method = result.method
     if method.trial_timeout:
         yield f"A trial counted as failed after {method.trial_timeout:g} s."
     studies = [*result.studies, result.final]
     if failed := sum(study.n_failed for study in studies):
         yield f"Of {sum(study.n_trials for study in studies):,} trials in all, {failed:,} failed."
+    if stopped := sum(study.n_stopped for study in studies):
+        yield (
+            f"Trials were raced, and {stopped:,} that fell behind the best on their first folds "
+            "were stopped there."
+        )
 
 
 def _span(key: str, each: Range, searched: dict[str, Range]) -> str:
@@ -240,6 +254,8 @@ def _final_model(result: JobResult) -> Iterator[str]:
         for key in varied_ranges(result)
         if key in final.params
     ]
+    if result.members:
+        yield f"It was {result.final_choice}."
     if chosen:
         yield f"It had {words.series(chosen)}."
     if result.selection:

@@ -39,7 +39,7 @@ def population_mean(result: JobResult) -> pd.Series:
 
 
 def convergence(section: Section) -> Iterator[Block]:
-    tuned = [job for job in section.jobs if words.is_tuned(job.result)]
+    tuned = [job for job in section.jobs if words.is_sampled(job.result) and not job.result.members]
     panels, legend = _panels(tuned)
     method = section.leader.result.method
     rows = "the test rows" if design_of(method).tunes_on_test else "the inner folds"
@@ -63,6 +63,8 @@ def convergence(section: Section) -> Iterator[Block]:
             f"The population's mean fitness: the mean score on {rows} of the points that each "
             f"generation tried{averaged}."
         )
+        if any(job.result.final.n_stopped for job in tuned):
+            remarks += " Trials that lost the race are left out, which lifts the means."
         if any(job.result.method.patience for job in tuned):
             remarks += " Late generations hold only the searches that had not stopped."
         yield Plot("population", figure, caption + remarks)

@@ -57,6 +57,7 @@ def landscape(section: Section) -> Iterator[Block]:
         + ". A cell is the mean of its trials"
         + (", whatever their other parameters" if others else "")
         + ". The worst quarter of the cells share one colour."
+        + (" Trials that lost the race are left out." if result.final.n_stopped else "")
         + (" White cells have no scored trial." if np.isnan(means).any() else ""),
     )
 

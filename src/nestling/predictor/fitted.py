@@ -1,0 +1,72 @@
+"""A fitted pipeline with its calibration, alone or blended with others."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from nestling.predictor.rule import Rule, raw_scores
+
+
+@dataclass
+class Fitted:
+    """It scores every row that it is given, so that an estimate leaves no patient out."""
+
+    pipeline: Any
+    """Fitted stock scikit-learn steps from the coded table to the classifier, or a `Blend`."""
+    centre: np.ndarray
+    inverse_spread: np.ndarray
+    rule: Rule
+    used: tuple[str, ...]
+    """The features that the pipeline needs. Only these are asked for."""
+
+    def predict_coded(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The class index and the probabilities for each row of a coded table."""
+        import sklearn  # Here, so that reading a job without its model does not load it.
+
+        with sklearn.config_context(transform_output="default"):
+            raw = raw_scores(self.pipeline, X)
+        probabilities = self.rule.probabilities((raw - self.centre) * self.inverse_spread)
+        return self.rule.decide(probabilities, raw), probabilities
+
+
+@dataclass
+class Blend:
+    """A weighted mean of its members' calibrated log-odds."""
+
+    members: dict[str, Fitted]
+    weights: dict[str, float]
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        parts = [
+            self.weights[name] * log_odds(each.predict_coded(X)[1])
+            for name, each in self.members.items()
+        ]
+        return np.sum(parts, axis=0)
+
+
+def log_odds(probabilities: np.ndarray) -> np.ndarray:
+    """The event's or, with more than two classes, each one's logarithm."""
+    # Bounded, so that no one member's certainty can outvote all the others.
+    logs = np.log(np.maximum(probabilities, 1e-4))
+    return logs[:, 1:] - logs[:, :1] if logs.shape[1] == 2 else logs
+
+
+def to_plain(pipeline: Any) -> Any:
+    """A blend as plain containers, so that a saved model names no class of ours."""
+    if not isinstance(pipeline, Blend):
+        return pipeline
+    members = {
+        name: vars(each) | {"rule": asdict(each.rule)} for name, each in pipeline.members.items()
+    }
+    return {"members": members, "weights": pipeline.weights}
+
+
+def from_plain(plain: Any) -> Any:
+    if not isinstance(plain, dict):
+        return plain
+    members = {
+        name: Fitted(**each | {"rule": Rule(**each["rule"])})
+        for name, each in plain["members"].items()
+    }
+    return Blend(members, plain["weights"])

@@ -1,0 +1,43 @@
+"""The methods' sentences on a blend."""
+
+from collections.abc import Iterator
+
+from nestling.nested.designs import design_of
+from nestling.nested.members import shares_of_trials
+from nestling.pipeline.steps import steps_of
+from nestling.report import words
+from nestling.results import JobResult
+from nestling.stats.metrics import tuned_metric
+
+
+def members(result: JobResult) -> Iterator[str]:
+    method, shares = result.method, shares_of_trials(result.method)
+    for member, own in zip(method.members, method.single_methods(), strict=True):
+        tried, ranges = member.start[: shares[member.name]], member.space.ranges()
+        varied = {name for point in tried for name in point}
+        fixed = {k: v for k, v in member.model.params.items() if k not in varied}
+        text = f"The member “{member.name}” was {words.with_arguments(member.model.target, fixed)}"
+        parts = [own.step(step.name) for step in steps_of(own) if step.ability]
+        steps = [words.with_arguments(part.target, part.params) for part in parts]
+        yield f"{text}, after {words.series(steps)}." if steps else f"{text}."
+        if tried:
+            points = (", ".join(f"{k}={v}" for k, v in point.items()) for point in tried)
+            yield f"It tried {'; '.join(points)}."
+        if (n_sampled := shares[member.name] - len(tried)) and ranges:
+            spans = (f"{words.parameter(key)} ({words.span(each)})" for key, each in ranges.items())
+            sampler = words.spoken(method.sampler.target)
+            yield f"In up to {n_sampled:,} trials, {sampler} tuned its {words.series(spans)}."
+    if any("/p" in str(member.start) for member in method.members):
+        yield "There, p is the number of features."
+
+
+def blending(result: JobResult, inner_folds: str) -> Iterator[str]:
+    design = design_of(result.method)
+    rows = f"in {inner_folds} of the training rows"
+    if design.tunes_on_test:
+        rows = "on the test rows themselves"
+    yield (
+        f"In each {design.study_noun}, each member took its setting with the best "
+        f"{tuned_metric(result.method).label} {rows}, and was calibrated there. Their log-odds "
+        "were averaged, with weights that minimised the log loss there, shrunk towards equal."
+    )
