@@ -115,7 +115,7 @@ def main() -> None:
         # Imports and compiling are no part of a fold, for the peers or for us.
         for model in options.models:
             nestling.evaluate(
-                model=model, n_trials=1, cv={"repeats": 1}, tracking={"uri": tracking}
+                model=model, n_trials=5, cv={"repeats": 1}, tracking={"uri": tracking}
             )
         for file, table in two_class_tables(options.folder, options.tables):
             rows += measure(file, table, options, tracking)

@@ -31,7 +31,7 @@ FEWEST_PATIENTS = 10
 """In any class."""
 WITHIN_PATIENT = 0.6
 """The correlation between two rows of one patient."""
-FIRST_DRAW = 1000
+FIRST_DRAW = 2000
 """Lower draws were seen while the intervals were being designed."""
 BUDGET = {"sampler": "random", "n_trials": "5", "cv.inner": "3", "cv.inner_repeats": "1"}
 
@@ -106,6 +106,7 @@ def options(description: str | None, draws: int) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--draws", type=int, default=draws)
     parser.add_argument("--processes", type=int, default=2)
+    parser.add_argument("--tuning", action="store_true", help="the settings that chose constants")
     parser.add_argument("--keep", type=Path, help="a folder that keeps draws for the next run")
     return parser.parse_args()
 

@@ -56,7 +56,7 @@ def main(file: str) -> None:
                 "cv": {"repeats": 1, "inner_repeats": 1},
                 "tracking.uri": store,
             }
-            nestling.evaluate(n_trials=1, **settings)
+            nestling.evaluate(n_trials=1, **settings)  # This starts the workers.
             found = {}
             for pruner in ("none", "race"):
                 start = cpu_seconds()

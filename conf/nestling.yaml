@@ -21,6 +21,7 @@ patience: null # stop a study after this many trials with no gain
 pruner: auto # race under TPE, else none. A race stops scoring a trial once it cannot lead.
 trial_timeout: null # seconds
 task: classification
+unit: row # or patient, for one decision on all of a patient's rows
 metric: roc_auc
 seed: 0
 n_jobs: null # every core that the process may use

@@ -33,7 +33,8 @@ def shrunk(words):
     if words and words[0] in COMMANDS:
         return words
     words = [re.sub(r"^(permutations=).*", r"\g<1>2", word) for word in words]
-    return [*words, *TINY, *["--cfg"] * bool(COMPOSED.search(" ".join(words)))]
+    tiny = [*TINY, "n_trials=5"] if "model=auto" in words else TINY
+    return [*words, *tiny, *["--cfg"] * bool(COMPOSED.search(" ".join(words)))]
 
 
 @pytest.mark.parametrize(

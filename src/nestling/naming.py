@@ -13,6 +13,7 @@ from nestling.settings import PLAIN_CODING, Component, Method
 
 USUAL_CODING = ("median", "median_flags", "standard")
 """A name leaves these out, unless they are what tells two jobs apart."""
+ONLY_REPORTED = ("dataset.subgroups", "dataset.scores")
 HIDDEN_FILTER = "(names patients: see config.yaml)"
 
 
@@ -74,6 +75,7 @@ def job_names(methods: list[Method]) -> list[str]:
         flats = [flat_settings(methods[index]) for index in indexes]
         keys = dict.fromkeys(key for flat in flats for key in flat)
         differing = [key for key in keys if len({flat.get(key) for flat in flats}) > 1]
+        differing = [key for key in differing if key not in ONLY_REPORTED] or differing
         # A group's choice speaks for its arguments.
         differing = [k for k in differing if "." not in k or k.partition(".")[0] not in differing]
         for index, flat in zip(indexes, flats, strict=True):

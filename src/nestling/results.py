@@ -1,9 +1,10 @@
 """What a job produces. `JobResult` is what the command prints and `nestling.evaluate` returns."""
 
+import hashlib
 import warnings
 from dataclasses import dataclass, field, fields, replace
 from html import escape
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,13 @@ FORMAT = 2
 """The version of what is stored: runs, their files and the model."""
 HEADLINE = ("roc_auc", "balanced_accuracy", "sensitivity", "specificity")
 """The metrics that a short table shows."""
+MOST_READ = (
+    *("roc_auc", "brier", "calibration_slope", "observed_expected"),
+    *("balanced_accuracy", "sensitivity", "specificity", "precision", "npv"),
+)
+"""The metrics that the terminal shows for one job."""
+SCORE = "score:"
+"""It starts the key of a yardstick from `dataset.scores`."""
 YARDSTICKS = {
     "logistic_regression": "untuned logistic regression",
     "commonest_class": "commonest class",
@@ -36,6 +44,15 @@ class Estimate(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.value:.3f} ({self.low:.3f} to {self.high:.3f})"
+
+
+def with_ends(estimates: dict[str, Estimate], prefix: str = "") -> dict[str, float]:
+    """Each as three numbers: under its name, and with `_low` and `_high` added."""
+    return {
+        prefix + name + end: value
+        for name, estimate in estimates.items()
+        for end, value in zip(("", "_low", "_high"), estimate, strict=True)
+    }
 
 
 @dataclass(frozen=True)
@@ -62,7 +79,7 @@ class Trial:
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """One entry for each time a row was in an outer test set."""
+    """One entry for each time a row, or with `unit=patient` a patient, was in an outer test set."""
 
     row: np.ndarray
     repeat: np.ndarray
@@ -104,6 +121,12 @@ class Predictions:
         return np.ones(len(self.row)) if self.weight is None else self.weight
 
     @property
+    def digest(self) -> str:
+        """A hash of the tested rows with their outcomes, and not of what was predicted."""
+        columns = (self.row, self.split, self.label, self.weights)
+        return hashlib.sha256(np.array(columns, float).tobytes()).hexdigest()
+
+    @property
     def n_repeats(self) -> int:
         return len(np.unique(self.repeat))
 
@@ -136,6 +159,10 @@ class DataSummary(Stored):
     lines: tuple[str, ...]
     weight: str | None = None
     """The column of sample weights."""
+    scores: tuple[str, ...] = ()
+    """The columns that are yardsticks."""
+    n_parameters: int | None = None
+    patients_by_class: list[int] | None = None
     account: Account | None = None
     """None in a job that was stored without it, as is `n_blocks`."""
     n_blocks: int | None = None
@@ -158,7 +185,8 @@ class StudySummary(Stored):
     inner: dict[str, float]
     """The best point's metrics on the inner folds: optimistic, since it was picked for them."""
     outer: dict[str, float]
-    """The refitted predictor's metrics on the test rows. Empty for the final study."""
+    """The refitted predictor's metrics on the test rows. Empty for the final study, and for a
+    site that lacks a class."""
     matrix: list[list[float]]
     """On the test rows. For the final study, on the inner folds."""
     features: tuple[str, ...]
@@ -186,6 +214,43 @@ class Selection(Stored):
     """The share of outer folds in which each feature was chosen."""
     stability: float
     """Nogueira et al. (2018): 1 if every fold agrees, about 0 for choices at random."""
+    cost: float | None = None
+    """With `select.costs`, that of the features which the final model asks for."""
+
+
+class Level(Stored):
+    """One site, period, or level of a subgroup. A count that is too small to show is None."""
+
+    name: str
+    n_tested: int | None
+    class_counts: list[int] | None
+    estimates: dict[str, Estimate]
+    """Only those that its patients allow."""
+
+
+class Pooled(Stored):
+    n_sites: int
+    mean: Estimate
+    new_site: Estimate | None
+    """The range to expect at another site. It needs three."""
+
+
+class Breakdown(Stored):
+    kind: Literal["site", "period", "subgroup"]
+    column: str
+    levels: list[Level]
+    pooled: dict[str, Pooled] = {}
+    """Over sites, by metric."""
+
+
+class Steadiness(Stored):
+    """How far a patient's held-out risk moves between repeats."""
+
+    median_range: float
+    high_range: float
+    """One in ten moves further."""
+    changed: float
+    """The share whose predicted class was not always the same."""
 
 
 class Permutations(Stored):
@@ -200,6 +265,7 @@ class JobResult(Stored):
         estimates: Each metric's value and 95% interval, by name. `estimate` is the tuned one's.
         studies: What each outer search chose, and how it did. `final` is the one on all rows.
         predictions: Every held-out prediction. `trials` has a row for each trial.
+        breakdowns: The estimates for each site, period and subgroup.
         optimistic: Why the estimates are too good, or None.
 
     Example:
@@ -215,6 +281,7 @@ class JobResult(Stored):
     overrides: tuple[str, ...]
     data: DataSummary
     splits_digest: str
+    tested_digest: str
     optimistic: str | None
     """Why the estimates are too good, if the protocol leaks."""
     estimates: dict[str, Estimate]
@@ -237,6 +304,12 @@ class JobResult(Stored):
     contrasts: dict[str, tuple[str, ...]] = {}
     """For the signed weight of a two-category feature, the level that it is from, and to."""
     members: list[MemberSummary] = []
+    breakdowns: list[Breakdown] = []
+    leads: dict[str, Estimate] = {}
+    """For each of `data.scores`, the job minus that score alone, in the tuned metric."""
+    steadiness: Steadiness | None = None
+    tuning: str | None = None
+    """The inner folds, in words."""
     selection: Selection | None
     permutations: Permutations | None
     checks: list[Check]
@@ -245,7 +318,7 @@ class JobResult(Stored):
     # These are stored as files of their own.
     predictions: Predictions = Field(exclude=True)
     yardsticks: dict[str, Predictions] = Field(exclude=True)
-    """`commonest_class` and `logistic_regression` (untuned), on the same splits."""
+    """`commonest_class` and `logistic_regression` (untuned) and any scores, on the same splits."""
     trials: pd.DataFrame | None = Field(None, exclude=True)
     """A row a trial: study, number, generation, value, error, then parameters."""
     model: Any = Field(None, exclude=True)
@@ -259,6 +332,15 @@ class JobResult(Stored):
     def estimate(self) -> Estimate:
         """The estimate of the metric that was tuned."""
         return self.estimates[self.method.metric]
+
+    @property
+    def yardstick_names(self) -> dict[str, str]:
+        return YARDSTICKS | {SCORE + name: f"{name} alone" for name in self.data.scores}
+
+    @property
+    def n_units(self) -> int:
+        """The table's size, in what the metrics count."""
+        return (self.method.unit == "patient" and self.data.n_patients) or self.data.n_rows
 
     @property
     def work(self) -> tuple:
@@ -320,6 +402,18 @@ class JobResult(Stored):
         """Each metric's `value`, and the `low` and `high` ends of its 95% interval."""
         return pd.DataFrame(list(self.estimates.values()), pd.Index(self.estimates, name="metric"))
 
+    def breakdown_frame(self) -> pd.DataFrame:
+        """A row for each site, period and level of a subgroup. What is withheld is NaN."""
+        return pd.DataFrame(
+            {"kind": each.kind, "column": each.column, "level": level.name, "n": level.n_tested}
+            | dict(
+                zip((f"n_{c}" for c in self.data.classes), level.class_counts or (), strict=False)
+            )
+            | with_ends(level.estimates)
+            for each in self.breakdowns
+            for level in each.levels
+        )
+
     def to_optuna(self, study: str = "final") -> "optuna.Study":
         """One search as an `optuna.Study` in memory, for Optuna's plots and importances.
 
@@ -343,11 +437,13 @@ class JobResult(Stored):
 
     def _repr_html_(self) -> str:
         columns = {"this job": self.estimates}
-        columns |= {YARDSTICKS[key]: self.yardstick_estimates[key] for key in YARDSTICKS}
+        columns |= {name: self.yardstick_estimates[k] for k, name in self.yardstick_names.items()}
         cells = {name: {k: str(v) for k, v in each.items()} for name, each in columns.items()}
         checks = [f"Check {check.name}: {check.message}" for check in self.checks]
         return as_html(
-            self._heading(), pd.DataFrame(cells).rename_axis("metric"), [*self.data.lines, *checks]
+            self._heading(),
+            pd.DataFrame(cells).fillna("").rename_axis("metric"),
+            [*self.data.lines, *checks],
         )
 
     def _heading(self) -> str:

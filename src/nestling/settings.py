@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from nestling.data.spec import DatasetSpec
 from nestling.predictor.own_code import Sources
@@ -127,6 +127,21 @@ class Select(Frozen):
     method: Literal["none", "wrapper", "kbest"]
     k: Count | None = None
     penalty: float = Field(0.0, ge=0)
+    costs: dict[str, Annotated[float, Field(ge=0, allow_inf_nan=False)]] = {}
+    """By feature. One that is not named costs 1."""
+
+    @field_validator("costs", mode="before")
+    @classmethod
+    def _from_list(cls, given: Any) -> Any:
+        """A list can quote a name, as the key of a typed dictionary cannot."""
+        is_list = isinstance(given, list | tuple)
+        return dict(str(each).rpartition(":")[::2] for each in given) if is_list else given
+
+    @model_validator(mode="after")
+    def _costs_count(self) -> Self:
+        if self.costs and not self.penalty:
+            raise ValueError("costs need select.penalty, which is what all of them together cost")
+        return self
 
 
 class CrossValidation(Frozen):
@@ -195,6 +210,7 @@ class Method(Frozen):
     pruner: Literal["none", "race"] = "none"
     trial_timeout: Annotated[float, Field(gt=0)] | None
     task: str = "classification"
+    unit: Literal["row", "patient"] = "row"
     metric: str
     own_metric: OwnMetric | None = None
     """The user's function, if `metric` is its name."""

@@ -52,6 +52,12 @@ def build():
 
 
 @pytest.fixture
+def flaws():
+    """The checks that fired, but for the one that every small table gets."""
+    return lambda dataset: [check for check in dataset.checks if check.name != "few-events"]
+
+
+@pytest.fixture
 def named():
     def settings(name):
         own = yaml.safe_load((CONF / f"{name}.yaml").read_text(encoding="utf-8"))

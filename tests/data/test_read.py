@@ -80,7 +80,7 @@ VARIANTS = {
 }
 
 
-def test_a_clean_file_is_read_exactly(read, cohort):
+def test_a_clean_file_is_read_exactly(read, cohort, flaws):
     dataset = read(cohort)
     assert dataset.name == "cohort"
     assert dataset.features == ("age", "creatinine", "ward", "smoker")
@@ -88,7 +88,7 @@ def test_a_clean_file_is_read_exactly(read, cohort):
     wards = np.array(dataset.levels["ward"])[dataset.X[:, 2].astype(int)]
     assert list(wards) == list(cohort.ward)
     assert [dataset.classes[label] for label in dataset.y] == list(cohort.outcome)
-    assert dataset.checks == ()
+    assert flaws(dataset) == []
 
 
 @pytest.mark.parametrize("variant", VARIANTS)

@@ -20,11 +20,11 @@ from nestling.errors import NestlingError
         lambda died: pd.Series(np.resize(["heart", "cancer"], 80)).where(died),
     ],
 )
-def test_a_copy_of_the_target_is_refused(build, cohort, recode):
+def test_a_copy_of_the_target_is_refused(build, cohort, flaws, recode):
     cohort["status"] = recode(cohort.outcome == "died")
     with pytest.raises(NestlingError, match=r"'status'.*another coding.*drop=\[status\]"):
         build(cohort)
-    assert build(cohort, drop=("status",)).checks == ()
+    assert flaws(build(cohort, drop=("status",))) == []
 
 
 def test_the_source_of_a_threshold_in_another_form_is_refused(build, cohort):
@@ -33,10 +33,10 @@ def test_the_source_of_a_threshold_in_another_form_is_refused(build, cohort):
             build(cohort.assign(other=other), target="age", positive=">=65")
 
 
-def test_a_nearly_perfect_feature_is_named(build, cohort):
+def test_a_nearly_perfect_feature_is_named(build, cohort, flaws):
     noise = np.random.default_rng(2).normal(size=80)
     cohort["score"] = 3.5 * (cohort.outcome == "died") + noise
-    (check,) = build(cohort, drop=("ward",)).checks
+    (check,) = flaws(build(cohort, drop=("ward",)))
     assert check.name == "near-perfect-feature"
     assert f"{roc_auc_score(cohort.outcome == 'died', cohort.score):.3f}" in check.message
 
@@ -47,7 +47,7 @@ def test_few_events_are_counted_in_patients(build, cohort):
     frame = cohort.assign(patient=patient, age=50 + patient * 3 % 8, outcome=patient < 2)
     (check,) = build(frame, group="patient").checks
     assert check.name == "few-events"
-    assert "2 patients for 4 features" in check.message
+    assert "has 2 patients. For 5 parameters" in check.message
 
 
 def test_the_opening_lines_give_the_auc_of_each_feature(build, cohort):

@@ -80,10 +80,10 @@ def test_an_address_with_no_file_name(publisher, tmp_path):
     assert sources.locate(packed).name == "records.zip"
 
 
-def test_breast_cancer_needs_no_file(named):
+def test_breast_cancer_needs_no_file(named, flaws):
     dataset = load(named("breast_cancer"))
     assert (dataset.X.shape, dataset.y.sum()) == ((569, 30), 212)
-    assert (dataset.classes, dataset.checks) == (("benign", "malignant"), ())
+    assert (dataset.classes, flaws(dataset)) == (("benign", "malignant"), [])
 
 
 @pytest.fixture

@@ -132,13 +132,13 @@ def test_a_code_in_a_measured_target_is_no_event(build, cohort):
 
 
 @pytest.mark.parametrize("slip", [9999, 650, -40, 0.5])
-def test_a_lone_wild_cell_is_named_and_counts_as_a_gap(read, cohort, slip):
+def test_a_lone_wild_cell_is_named_and_counts_as_a_gap(read, cohort, flaws, slip):
     slipped, blank = (
         cohort.assign(age=cohort.age.mask(cohort.index == 7, x)) for x in (slip, None)
     )
     dataset = read(slipped)
     assert dataset.digest == read(blank).digest
-    (check,) = dataset.checks
+    (check,) = flaws(dataset)
     assert check.name == "wild-cell" and "'age' in row 9" in check.message
     assert f"has {slip} in row 9" in dataset.named_cells[0] and str(slip) not in check.message
     assert read(slipped, keep=("age",)).X[7, 0] == slip
@@ -174,9 +174,9 @@ def test_sparse_columns_are_read_as_dense_ones(build, cohort):
     assert build(sparse).digest == build(dense).digest
 
 
-def test_zeros_far_below_the_rest_are_named(build, cohort):
+def test_zeros_far_below_the_rest_are_named(build, cohort, flaws):
     cohort.loc[:5, "creatinine"] = 0
-    (check,) = build(cohort).checks
+    (check,) = flaws(build(cohort))
     assert check.name == "zeros-apart" and "dataset.missing=[creatinine:0]" in check.message
 
 

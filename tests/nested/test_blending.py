@@ -11,6 +11,8 @@ from sklearn.metrics import log_loss
 
 import nestling
 from nestling.errors import NestlingError
+from nestling.report.methods import methods
+from nestling.report.section import sections
 from nestling.stats.blend_weights import SHRINKAGE, blend_weights
 
 
@@ -51,6 +53,14 @@ def test_a_member_alone_is_the_job_that_it_would_be(make_table, evaluate, blend)
             alone.estimate.value - result.estimate.value
         )
     assert sum(member.weight for member in result.members) == pytest.approx(1)
+
+
+def test_the_methods_and_optuna_have_only_what_was_searched(make_table, evaluate):
+    members = {"svm": {"fixed": {"kernel": "linear"}}, "spline": {}}
+    result = evaluate(make_table(), model={"members": members}, select="kbest", **{"select.k": 2})
+    text = methods(sections([result])[0])
+    assert "gamma" not in text and "curvature=" not in text and "member kept the 2 features" in text
+    assert result.to_optuna().trials[0].distributions["svm.model.C"].log
 
 
 def test_it_finds_what_no_straight_line_can(make_table, blend):
@@ -148,6 +158,9 @@ def test_it_is_tracked_extended_reported_and_served(
         ({"model.C": 1}, "A blend has no model.C"),
         ({"space": "svm"}, "has its own space"),
         ({"select": "wrapper"}, "searches no features"),
+        ({"n_trials": 3}, "Set n_trials to 5"),
+        ({"members": ["svm", "svm", "knn"]}, "names a model twice"),
+        ({"members": {"svm": {"fixed": {"gamma": "0.1/p"}}, "knn": {}}}, "Put it in start"),
         ({"members": ["svm"]}, "two or more members"),
         ({"members": ["svm", "auto"]}, "is itself a blend"),
         ({"members": ["svm", "logrg"]}, "Did you mean 'logreg'"),

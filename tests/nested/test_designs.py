@@ -28,7 +28,11 @@ from nestling.report.methods import methods
 from nestling.report.section import sections
 
 PATIENTS = np.arange(120) // 2
-NEEDS = {"given": {"cv": StratifiedGroupKFold(3, shuffle=True)}}
+NEEDS = {
+    "given": {"cv": StratifiedGroupKFold(3, shuffle=True)},
+    "by_site": {"dataset.site": "part"},
+    "by_date": {"dataset.date": "part"},
+}
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +48,7 @@ def run():
 
 @pytest.fixture(scope="module", params=DESIGNS)
 def job(request, make_table, run):
-    table = make_table(120)
+    table = make_table(120).assign(part=PATIENTS % 6)
     result = run(table, PATIENTS, protocol=request.param, **NEEDS.get(request.param, {}))
     return result, from_frame(table, "outcome", PATIENTS, result.method.dataset)
 

@@ -6,14 +6,9 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 import nestling
 from nestling.errors import NestlingError
-from nestling.nested import importance
-from nestling.nested.importance import (
-    find_table,
-    permutation_importance,
-    refit_folds,
-    shuffle_losses,
-)
-from nestling.nested.plan import make_plan
+from nestling.nested import importance, refitting
+from nestling.nested.importance import permutation_importance, shuffle_losses
+from nestling.nested.refitting import find_table, first_folds, refitted
 from nestling.stats.metrics import METRICS
 
 SMALL = {"n_trials": 3, "n_jobs": 1, "model": "logreg", "sampler": "random"}
@@ -34,9 +29,10 @@ def run(tmp_path):
     return from_file
 
 
-def refitted(result):
+def outer_models(result):
     dataset = find_table(result)
-    return dataset, refit_folds(result, dataset, make_plan(result.method, dataset))
+    folds = first_folds(result, dataset)
+    return dataset, [(refitted(result, dataset, *fold), fold[0].tests[0]) for fold in folds]
 
 
 @pytest.mark.parametrize(
@@ -51,7 +47,7 @@ def test_refitted_models_are_the_ones_that_were_scored(run, make_table, changes)
     result = run(make_table(), **changes)
     # As the store gives it back: parameters that have been through JSON.
     stored = [type(s).model_validate_json(s.model_dump_json()) for s in result.studies]
-    dataset, folds = refitted(result.model_copy(update={"studies": stored}))
+    dataset, folds = outer_models(result.model_copy(update={"studies": stored}))
     assert len(folds) == (2 if changes.get("protocol") == "holdout" else 3)
     for number, (predictor, split) in enumerate(folds):
         scored = result.predictions.take(result.predictions.split == number)
@@ -64,7 +60,7 @@ def test_refitted_models_are_the_ones_that_were_scored(run, make_table, changes)
     ("metric", "score", "sign"), [("roc_auc", roc_auc_score, 1), ("log_loss", log_loss, -1)]
 )
 def test_batched_losses_match_a_plain_loop(run, make_table, monkeypatch, metric, score, sign):
-    dataset, ((predictor, split), *_) = refitted(run(make_table()))
+    dataset, ((predictor, split), *_) = outer_models(run(make_table()))
     X, y = dataset.X[split.test], dataset.y[split.test]
     orders = np.random.default_rng(0).permuted(np.tile(np.arange(len(y)), (3, 1)), axis=1)
     expected = np.zeros((5, 3))
@@ -100,8 +96,8 @@ def test_screening_a_wide_table_does_not_make_noise_important(run, make_table):
 
 def test_a_long_table_gets_fewer_folds_and_a_sample(run, make_table, monkeypatch):
     result = run(make_table(n=300, events=0.05, signal=3))
-    for name, value in {"MAX_TRAINING_ROWS": 450, "MAX_PREDICTED_ROWS": 50}.items():
-        monkeypatch.setattr(importance, name, value)
+    monkeypatch.setattr(refitting, "MAX_TRAINING_ROWS", 450)
+    monkeypatch.setattr(importance, "MAX_PREDICTED_ROWS", 50)
     monkeypatch.setattr(importance, "MIN_SAMPLE", 15)
     found = permutation_importance(result, find_table(result), "roc_auc")
     assert (len(found.losses), found.n_shuffles, found.n_sampled) == (2, 1, 15)

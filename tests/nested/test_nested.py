@@ -31,15 +31,17 @@ MODELS = {
     ("model", "steps"),
     [(name, {}) for name in MODELS]
     + [
-        ("svm", {"resample": "smote", "reduce": "pca", "impute": "median"}),
-        ("svm", {"select": "kbest", "select.k": 3, "impute": "median"}),
+        ("svm", {"resample": "smote", "reduce": "pca"}),
+        ("svm", {"select": "kbest", "select.k": 3}),
     ],
 )
 def test_matches_scikit_learn_on_the_same_splits(make_table, evaluate, model, steps, engine):
     table = make_table(150, signal=0.8, n_features=6).drop(columns="ward")
     estimator, grid = MODELS[model]
     space = {"model": {name: {"choices": values} for name, values in grid.items()}}
-    result = evaluate(table, model=model, space=space, sampler="grid", engine=engine, **steps)
+    result = evaluate(
+        table, model=model, space=space, sampler="grid", engine=engine, impute="median", **steps
+    )
 
     X, y = table.drop(columns="outcome"), (table["outcome"] == "ill").to_numpy(int)
     plan = make_plan(result.method, from_frame(X, table["outcome"], None, result.method.dataset))
@@ -47,7 +49,7 @@ def test_matches_scikit_learn_on_the_same_splits(make_table, evaluate, model, st
     for study, ours in zip(plan.studies, [*result.studies, result.final], strict=True):
         pipeline = Pipeline(
             [
-                ("impute", SimpleImputer(strategy="median", add_indicator="impute" not in steps)),
+                ("impute", SimpleImputer(strategy="median")),
                 ("scale", StandardScaler()),
                 ("resample", SMOTE(random_state=study.seed) if "resample" in steps else None),
                 ("select", SelectKBest(k=3) if "select" in steps else None),

@@ -17,10 +17,18 @@ def test_counts_are_cut_to_small_folds_and_logged_as_used(make_table, evaluate):
     steps = result.model.pipeline.named_steps
     assert result.trials["error"].isna().all()
     assert result.final.params["resample.k_neighbors"] == 3
-    assert (
-        result.final.params["reduce.n_components"] == steps["reduce"].n_components_ == 8
-    )  # a flag
+    assert result.final.params["reduce.n_components"] == steps["reduce"].n_components_ == 7
     assert result.final.params["model.n_neighbors"] == steps["model"].n_neighbors == 96
+
+
+@pytest.mark.parametrize("model", ["svm", "logreg"])
+@pytest.mark.parametrize("n_gaps", [1, 12])
+def test_a_few_gaps_in_noise_do_not_decide_for_new_patients(make_table, evaluate, model, n_gaps):
+    table, new = make_table(500, signal=1.5), make_table(300, signal=1.5, seed=1)
+    table.loc[: n_gaps - 1, "x3"] = np.nan
+    result = evaluate(table, model=model)
+    known, blank = (result.predict_proba(t, True)[:, 0] for t in (new, new.assign(x3=np.nan)))
+    assert np.abs(known - blank).mean() < 0.06
 
 
 def test_smote_repeats_a_lone_event(make_table, evaluate):

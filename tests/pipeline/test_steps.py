@@ -85,7 +85,10 @@ class TestContract:
         result, plain = evaluate(table, **small, **case), evaluate(table, **small)
         assert result.trials["error"].isna().all()
         assert result.predict(table).equals(result.predict(table[list(result.model.used)]))
-        assert result.yardstick_estimates == plain.yardstick_estimates
+        for name, estimates in result.yardstick_estimates.items():
+            # The net benefit is taken at the job's own threshold.
+            for metric in estimates.keys() - {"net_benefit"}:
+                assert estimates[metric] == plain.yardstick_estimates[name][metric]
         is_default = result.method.steps == plain.method.steps and "select" not in case
         assert (methods(sections([result])[0]) == methods(sections([plain])[0])) == is_default
 

@@ -131,7 +131,9 @@ def test_folded_rows_are_hidden_only_on_screen(page, frame):
 
 
 def test_a_mostly_missing_or_empty_column_is_a_finding(page, frame, monkeypatch):
-    assert "No check fired" in page(frame)
+    rng = np.random.default_rng(0)
+    ample = pd.DataFrame({"x": rng.normal(size=500), "y": rng.integers(0, 2, 500)})
+    assert "No check fired" in page(ample)
     monkeypatch.setattr(exploring, "MAX_FEATURES", 2)
     sparse = pd.Series([1.0, 1, 2, 1, 1, 2, 2, 1, 2, 2]).reindex(range(90))
     html = page(frame.assign(lactate=sparse, blank=np.nan)).replace("&#39;", "'")

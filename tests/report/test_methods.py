@@ -224,6 +224,7 @@ def test_the_inner_repeats_are_those_that_the_plan_uses(sweep, n_rows):
     changes = {
         "method": result.method.model_copy(update={"cv": cv}),
         "data": result.data.model_copy(update={"n_rows": n_rows}),
+        "tuning": None,  # As in a job of format 1.
     }
     expected = "in 4-fold" if repeats == 1 else f"in {repeats} repeats of 4-fold"
     assert expected in paragraph(result.model_copy(update=changes))

@@ -11,10 +11,11 @@ from nestling.report.reproduce import commands, report_command
 from nestling.report.section import sections
 from nestling.results import Estimate
 from nestling.stats.metrics import METRICS
+from nestling.stats.metrics.reliability import CALIBRATION, NET_BENEFIT
 
 
 def test_every_metric_has_a_name(sweep):
-    assert set(METRICS) == set(sweep[0].estimates)
+    assert {*METRICS, *CALIBRATION, NET_BENEFIT} == set(sweep[0].estimates)
 
 
 def test_the_answer_admits_a_better_yardstick_and_counts_the_ties(sweep):

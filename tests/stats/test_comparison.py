@@ -122,7 +122,7 @@ def test_the_gain_of_two_jobs_matches_its_closed_form():
 def test_every_metric_compares_in_every_design(make_table, evaluate, classes, settings):
     table = make_table(events=0.5, classes=tuple(classes))
     jobs = [evaluate(table, model=model, n_trials=2, **settings) for model in ("logreg", "knn")]
-    for metric in jobs[0].estimates:
+    for metric in METRICS:
         found, (floor, ceiling) = compare(jobs, metric), METRICS[metric].bounds(len(classes))
         value, low, high = found.corrected
         assert floor <= low <= value <= high <= ceiling and low < high

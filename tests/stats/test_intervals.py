@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 from nestling.results import Predictions
-from nestling.stats.intervals import estimates
+from nestling.stats.intervals import DOUBT, estimates
 from nestling.stats.metrics import METRICS
 
 CROSSED = 2.0
@@ -104,7 +104,9 @@ def test_the_interval_reaches_towards_the_final_threshold():
     studies = [SimpleNamespace(inner=dict.fromkeys(plain, each)) for each in (0.6, 0.8, 0.55)]
     found = estimates(outer, CROSSED, studies)
     value, low, high = plain["specificity"]
-    assert found["specificity"] == pytest.approx((value, low - 0.15, high), abs=0.03)
+    # The final model's inner folds lie 0.15 below the others', and that shift is itself in doubt.
+    reach = np.hypot(value - low, 1.96 * DOUBT**0.5 * 0.15)
+    assert found["specificity"] == pytest.approx((value, value - 0.15 - reach, high), abs=0.03)
     assert found["roc_auc"] == plain["roc_auc"]
 
 

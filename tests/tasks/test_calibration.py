@@ -61,7 +61,7 @@ def test_scores_are_standardised_however_flat_and_none_means_no_spread():
 
 
 @given(seeds, st.sampled_from([2, 10, 1000]), st.sampled_from([0.5, 0.8, 0.9, 1.0]))
-def test_each_threshold_rule_equals_a_search_over_every_cut(seed, levels, value):
+def test_a_rule_for_a_rate_equals_a_search_over_every_cut(seed, levels, value):
     rng = np.random.default_rng(seed)
     y = (np.arange(50) < 10).astype(int)
     event = (rng.integers(0, levels, 50) + y * levels // 3 + 1) / (2 * levels)
@@ -73,14 +73,30 @@ def test_each_threshold_rule_equals_a_search_over_every_cut(seed, levels, value)
         return rates(choose_threshold(event, y, Threshold(rule=rule, value=value)))
 
     every = [rates(cut) for cut in [*event, 2]]
-    assert sum(chosen("youden")) == pytest.approx(max(map(sum, every)))
     assert chosen("sensitivity", value)[0] >= value
     assert chosen("sensitivity", value)[1] == max(sp for se, sp in every if se >= value)
     assert chosen("specificity", value)[1] >= value
     assert chosen("specificity", value)[0] == max(se for se, sp in every if sp >= value)
     assert chosen("fixed", value) == rates(value)
 
-    def cost(rates):
-        return 7 * 10 * (1 - rates[0]) + 40 * (1 - rates[1])
 
-    assert cost(chosen("cost", 7)) == pytest.approx(min(map(cost, every)))
+@given(seeds, st.sampled_from([0.05, 0.3]), st.sampled_from([1, 4, 9]))
+def test_on_true_risks_no_cut_beats_youdens_or_the_costs(seed, rate, cost):
+    risk = np.random.default_rng(seed).beta(2, 2 / rate - 2, 200)
+    y = (np.arange(200) < 200 * rate).astype(int)
+
+    def expected_errors(cut):
+        return risk[risk < cut].sum(), (1 - risk)[risk >= cut].sum()
+
+    def youden(cut):
+        missed, false = expected_errors(cut)
+        return 1 - missed / risk.sum() - false / (1 - risk).sum()
+
+    def spent(cut):
+        return np.dot([cost, 1], expected_errors(cut))
+
+    cuts = [*risk, 2]
+    chosen = choose_threshold(risk, y, Threshold(rule="youden", value=None))
+    assert youden(chosen) == pytest.approx(max(map(youden, cuts)))
+    chosen = choose_threshold(risk, y, Threshold(rule="cost", value=cost))
+    assert spent(chosen) == pytest.approx(min(map(spent, cuts)))

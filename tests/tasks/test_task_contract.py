@@ -28,8 +28,12 @@ def test_every_fold_holds_every_stratum(job):
 
 def test_every_metric_is_measured_everywhere(job):
     task, _, result, _ = job
-    for found in (result.estimates, *result.yardstick_estimates.values(), result.final.inner):
-        assert found.keys() == task.metrics(result.method).keys()
+    tunable = task.metrics(result.method).keys()
+    descriptive = {metric.name for metric in task.descriptive(result.final.threshold)}
+    assert result.final.inner.keys() == tunable
+    assert result.estimates.keys() == tunable | descriptive
+    for found in result.yardstick_estimates.values():
+        assert found.keys() >= tunable
 
 
 def test_the_model_and_the_untuned_yardstick_beat_the_baseline(job):

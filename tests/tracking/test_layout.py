@@ -44,7 +44,7 @@ def test_jobs_studies_and_trials(folder, make_table, evaluate, stored_runs):
         assert 10 ** float(params["log10.model.C"]) == pytest.approx(float(params["model.C"]), 1e-3)
         assert "e" not in params["model.gamma"]
         assert list(metrics)[:2] == ["roc_auc", "Tuned roc_auc"]
-        assert set(metrics) == {*result.estimates, "Tuned roc_auc", "tp", "fp", "fn", "tn"}
+        assert set(metrics) == {*result.final.inner, "Tuned roc_auc", "tp", "fp", "fn", "tn"}
         assert logged["labels"] == ["well", "ill"]
         assert np.ravel(logged["matrix"]).tolist() == [
             metrics[key] for key in ("tn", "fp", "fn", "tp")

@@ -6,8 +6,9 @@ import pandas as pd
 
 from nestling.errors import NestlingError
 from nestling.naming import job_names
-from nestling.results import HEADLINE, JobResult, as_html
-from nestling.workflows.standings import Listing, Standings
+from nestling.report.listings import Listing
+from nestling.results import HEADLINE, JobResult, as_html, with_ends
+from nestling.workflows.standings import Standings
 
 
 class Results(list[JobResult]):
@@ -17,11 +18,7 @@ class Results(list[JobResult]):
         """A row for each job, with each metric and the `_low` and `_high` ends of its interval."""
         return pd.DataFrame(
             {"dataset": result.data.name, "job": name, "optimistic": result.optimistic}
-            | {
-                metric + end: value
-                for metric, estimate in result.estimates.items()
-                for end, value in zip(("", "_low", "_high"), estimate, strict=True)
-            }
+            | with_ends(result.estimates)
             for name, result in zip(job_names([each.method for each in self]), self, strict=True)
         )
 

@@ -22,7 +22,8 @@ from nestling.sweep.prepare import suited
 
 OUTSIDE_A_STUDY = (
     *("dataset", "tracking", "compute", "protocol", "permutations", "n_jobs", "force", "label"),
-    *("experiment", "trial_timeout", "cv.outer", "cv.repeats", "cv.test_size", "cv.splitter"),
+    *("unit", "experiment", "trial_timeout", "cv.outer", "cv.repeats", "cv.test_size"),
+    "cv.splitter",
 )
 
 
@@ -38,7 +39,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator):
         space: What to tune, by name or as a dictionary. None is a named model's own space, and
             nothing for an object.
         sampler: A sampler's name.
-        n_trials: The number of points to try.
+        n_trials: The number of points to try. None is 100 or, for a blend, its starting points.
         metric: What to tune for. Of two classes, the event is the last of `classes_`.
         threshold: A decision rule, such as `{"rule": "youden"}`. None predicts the likeliest
             class, as scikit-learn's classifiers do, which may never be a rare event.
@@ -69,7 +70,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator):
         model: Any = "svm",
         space: Any = None,
         sampler: Any = "tpe",
-        n_trials: int = 100,
+        n_trials: int | None = None,
         metric: Any = "roc_auc",
         threshold: Mapping[str, Any] | None = None,
         settings: Mapping[str, Any] | None = None,

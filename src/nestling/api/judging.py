@@ -15,7 +15,7 @@ def compare(results: JobResult | Iterable[JobResult], metric: str | None = None)
 
     Args:
         results: From `run` or `evaluate`. Pass every job that you tried, or the correction is too
-            small. Jobs on other data or splits get a table of their own.
+            small. Jobs on other rows or splits get a table of their own.
         metric: What to rank by. The default is the tuned metric if all share it, or else `roc_auc`.
 
     Returns:
@@ -35,6 +35,7 @@ def write_report(
     metric: str | None = None,
     figures: str | Path | None = None,
     data: str | Path | None = None,
+    learning_curve: bool = False,
 ) -> None:
     """Write the self-contained HTML page of `nestling report`. What it must leave out is a warning.
 
@@ -44,6 +45,7 @@ def write_report(
         metric: What to rank by, as for `compare`.
         figures: A folder that also gets each figure, as SVG and as PNG.
         data: The table's file, if it has moved. Permutation importance reads it again.
+        learning_curve: Also refit the best job on fewer patients. This reads the table too.
 
     Example:
         >>> result = nestling.evaluate(model="logreg", n_trials=5, cv={"repeats": 1})
@@ -55,5 +57,8 @@ def write_report(
     for source in {data, *(each.method.dataset.path for each in jobs)}:
         refuse_overwrite(source, output)
     folder, table = (each and Path(each).expanduser() for each in (figures, data))
-    for line in document.write_report(jobs, output, metric, folder or None, table or None):
+    lacking = document.write_report(
+        jobs, output, metric, folder or None, table or None, with_learning_curve=learning_curve
+    )
+    for line in lacking:
         warnings.warn(line, stacklevel=2)

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nestling.cli.common import Parser, console, job_filter, say
-from nestling.cli.tables import markdown_table, markdown_text, terminal_table
+from nestling.cli.common import Parser, job_filter, say
+from nestling.cli.tables import markdown_table, markdown_text, show_listing
 from nestling.output import write_whole
 
 if TYPE_CHECKING:
@@ -47,10 +47,7 @@ def main(arguments: list[str]) -> int:
 
 def _show(standings: list["Standings"]) -> None:
     for section in (section for each in standings for section in each.sections()):
-        console.print(section.title, style="bold red" if section.is_warning else "bold")
-        console.print(terminal_table(section.headings, section.rows))
-        for text in ("", *section.notes, ""):
-            console.print(text)
+        show_listing(section)
 
 
 def _as_markdown(standings: list["Standings"]) -> bytes:

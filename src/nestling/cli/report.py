@@ -18,6 +18,9 @@ def main(arguments: list[str]) -> int:
         "--figures", type=Path, metavar="DIR", help="also save each figure as SVG and 300 dpi PNG"
     )
     parser.add_argument("--data", type=Path, metavar="PATH", help="the table, if it has moved")
+    parser.add_argument(
+        "--learning-curve", action="store_true", help="refit the best job on fewer patients"
+    )
     options = parser.read(arguments)
     output, figures = options.output, options.figures
     data = options.data and options.data.expanduser()
@@ -40,7 +43,10 @@ def main(arguments: list[str]) -> int:
     refuse_overwriting_inputs(output, store, results)
     filters = {name: getattr(options, name) for name in ("dataset", "target", "experiment")}
     shared = {"tracking.experiment": hydra_value(options.experiment)} if options.experiment else {}
-    for line in write_report(results, output, options.metric, figures, data, filters, shared):
+    lacking = write_report(
+        results, output, options.metric, figures, data, filters, shared, options.learning_curve
+    )
+    for line in lacking:
         say(line, "yellow")
     also = f", and its figures to {figures}" if figures else ""
     say(f"Wrote {output}, on {count(len(results), 'job')}{also}.")

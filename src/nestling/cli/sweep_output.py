@@ -7,13 +7,15 @@ from collections.abc import Iterator
 from statistics import median
 
 from nestling.cli.common import console, say
-from nestling.cli.tables import terminal_table
+from nestling.cli.tables import show_listing, terminal_table
 from nestling.data.checks.findings import Check
 from nestling.data.wording import p_equals
-from nestling.naming import job_names
 from nestling.nested.designs import design_of
-from nestling.results import HEADLINE, YARDSTICKS, JobResult
+from nestling.report.listings import breakdown_listings, in_brief, lead_sentences
+from nestling.results import HEADLINE, MOST_READ, JobResult
+from nestling.stats.cohorts import cohorts, names_of
 from nestling.stats.comparison import choose_metric, contests, ranked, shared_metrics
+from nestling.stats.metrics.reliability import NET_BENEFIT
 from nestling.sweep.driver import Outcome
 from nestling.sweep.job import Request
 from nestling.tracking.location import Location
@@ -41,13 +43,12 @@ def introduce(requests: list[Request]) -> None:
 
 def conclude(outcomes: list[Outcome]) -> None:
     """A table for each task. Optimistic jobs get their own, and only shared splits are ranked."""
-    tasks: dict[tuple, dict[tuple, list[JobResult]]] = defaultdict(lambda: defaultdict(list))
-    for outcome in outcomes:
-        if result := outcome.result:
-            task = tasks[result.data.name, result.data.outcome, result.optimistic]
-            task[result.data.digest, result.splits_digest].append(result)
+    tasks: dict[tuple, list[JobResult]] = defaultdict(list)
+    for result in filter(None, (outcome.result for outcome in outcomes)):
+        tasks[result.data.name, result.data.outcome, result.optimistic].append(result)
     for task in tasks.values():
-        _show_task(list(task.values()), in_full=len(outcomes) == 1)
+        paired = [each.honest or each.optimistic for each in cohorts(task)]
+        _show_task(paired, in_full=len(outcomes) == 1)
     for outcome in outcomes:
         if outcome.error:
             request = outcome.request
@@ -72,23 +73,27 @@ def show_failures(outcomes: list[Outcome], debug: bool) -> None:
         say("Add --debug to see the traceback.", "dim")
 
 
-def _show_task(cohorts: list[list[JobResult]], in_full: bool) -> None:
-    metric = choose_metric([result for cohort in cohorts for result in cohort], None)
-    results = [result for cohort in cohorts for _, result in ranked(cohort, metric)]
-    jobs = list(zip(job_names([result.method for result in results]), results, strict=True))
+def _show_task(sets: list[list[JobResult]], in_full: bool) -> None:
+    metric = choose_metric([result for each in sets for result in each], None)
+    results = [result for each in sets for _, result in ranked(each, metric)]
+    jobs = list(zip(names_of(results), results, strict=True))
     shared = shared_metrics(results)
     first, data = results[0], results[0].data
+    by_patient = " for patients" if all(r.method.unit == "patient" for r in results) else ""
     if first.optimistic:
         say(f"{data.name}, {data.outcome}: OPTIMISTIC ({first.optimistic})", "bold red")
     else:
-        say(f"{data.name}, {data.outcome}: held-out estimates (95% intervals)", "bold")
+        say(f"{data.name}, {data.outcome}: held-out estimates{by_patient} (95% intervals)", "bold")
 
     rows = [(name, result.estimates) for name, result in jobs]
-    if len(cohorts) == 1:
-        rows += [(name, first.yardstick_estimates[key]) for key, name in YARDSTICKS.items()]
+    if len(sets) == 1:
+        rows += [
+            (name, first.yardstick_estimates[key]) for key, name in first.yardstick_names.items()
+        ]
     if in_full:
         headings = ["metric", *(name for name, _ in rows[:2])]
-        cells = [[key, *(str(each[key]) for _, each in rows[:2])] for key in first.estimates]
+        keys = [key for key in dict.fromkeys([metric, *MOST_READ]) if key in first.estimates]
+        cells = [[key, *(str(each.get(key, "")) for _, each in rows[:2])] for key in keys]
     else:
         tuned = [each.method.metric for each in results if each.method.metric in shared]
         keys = list(dict.fromkeys([metric, *tuned, *HEADLINE]))[
@@ -101,20 +106,31 @@ def _show_task(cohorts: list[list[JobResult]], in_full: bool) -> None:
     if in_full:
         say(f"This job's model, tuned and fitted on all rows: {first.final_choice}")
         say("The estimates describe the procedure that built it; each fold tuned its own.", "dim")
-    elif len(cohorts) > 1:
+    elif len(sets) > 1:
         say("These jobs differ in data or splits, so their order is no ranking.", "dim")
     elif len(jobs) > 1 and not first.optimistic:
         say("Being picked flatters the top score. nestling compare corrects it.", "dim")
     for name, result in jobs:
         if result.method.metric not in shared:
             say(f"{name}: its own {result.method.metric} {result.estimate}")
-        for line in _findings(result):
+        for line in [*_findings(result), *(_on_leader(result) if result is first else ())]:
             say(f"{name}: {line}")
         # Checks on the data were shown at the start. A range matters most for the leader.
         shown = {"failed-trials", "not-converged", "edge-of-range" if result is first else ""}
         for check in (check for check in result.checks if check.name in shown):
             say(f"Check {check.name} ({name}): {check.message}", "yellow")
     say()
+    for name, result in [job for job in jobs if job[1].breakdowns][:1]:
+        for listing in breakdown_listings(result, name):
+            show_listing(listing)
+
+
+def _on_leader(result: JobResult) -> Iterator[str]:
+    yield from lead_sentences(result)
+    if benefit := result.estimates.get(NET_BENEFIT):
+        yield f"net benefit {benefit} at the threshold of {result.final.threshold:.3g}"
+    if result.steadiness:
+        yield in_brief(result.steadiness)
 
 
 def _findings(result: JobResult) -> Iterator[str]:
@@ -130,6 +146,8 @@ def _findings(result: JobResult) -> Iterator[str]:
     if selection := result.selection:
         shares = sorted(selection.frequency.items(), key=lambda item: -item[1])
         often = ", ".join(f"{feature} {share:.0%}" for feature, share in shares[:8] if share)
+        if selection.cost is not None:
+            yield f"the final model's features cost {selection.cost:g}"
         if len(result.studies) > 1:
             yield f"selection stability {selection.stability:.2f}; most chosen: {often}"
         else:

@@ -2,10 +2,16 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from rich.box import SIMPLE_HEAD
 from rich.table import Table
 from rich.text import Text
+
+from nestling.cli.common import console
+
+if TYPE_CHECKING:
+    from nestling.report.listings import Listing
 
 
 def terminal_table(headings: Sequence[str], rows: Iterable[Sequence[str]] = ()) -> Table:
@@ -16,6 +22,13 @@ def terminal_table(headings: Sequence[str], rows: Iterable[Sequence[str]] = ()) 
     for row in rows:
         table.add_row(*map(Text, row))
     return table
+
+
+def show_listing(listing: "Listing") -> None:
+    console.print(listing.title, style="bold red" if listing.is_warning else "bold")
+    console.print(terminal_table(listing.headings, listing.rows))
+    for text in ("", *listing.notes, "") if listing.notes else [""]:
+        console.print(text)
 
 
 def markdown_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

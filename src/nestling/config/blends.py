@@ -22,6 +22,8 @@ def member_fields(
 ) -> list[dict[str, Any]]:
     """A member takes the job's `shared` steps, but for those that it names itself."""
     if isinstance(members, list):
+        if len(set(map(str, members))) < len(members):
+            raise NestlingError("model.members names a model twice. In a file, name each member.")
         members = {str(name): {"model": name} for name in members}
     if not isinstance(members, dict) or len(members) < 2:
         raise NestlingError("model.members takes two or more members, as in [svm,logreg].")
@@ -62,8 +64,10 @@ def _member(
         return component(f"{where}.{group}", node, choice if isinstance(choice, str) else None)
 
     model, fixed = given.get("model", name), given.get("fixed") or {}
-    has_space = isinstance(model, str) and model in choices("space", folder)
-    space = given.get("space", model if has_space else "none")
+    _check_values(where, fixed, given.get("start") or [])
+    usual = (f"{model}_{fixed.get('kernel')}", model) if isinstance(model, str) else ()
+    spaces = [each for each in usual if each in choices("space", folder)]
+    space = given.get("space", spaces[0] if spaces else "none")
     ranges = {step: dict(own) for step, own in contents("space", space).items() if own}
     ranges["model"] = {
         key: each for key, each in ranges.get("model", {}).items() if key not in fixed
@@ -85,6 +89,16 @@ def _member(
             {k: v for k, v in point.items() if k not in fixed} for point in given.get("start") or ()
         ],
     }
+
+
+def _check_values(where: str, fixed: Any, start: Any) -> None:
+    points = [fixed, *start] if isinstance(start, list) else [None]
+    if not all(isinstance(point, dict) for point in points):
+        raise NestlingError(f"In {where}, fixed is a dictionary, and start is a list of them.")
+    for name in (name for name, value in fixed.items() if str(value).endswith("/p")):
+        raise NestlingError(f"{where}.fixed.{name} cannot depend on p. Put it in start.")
+    for name in (k for point in start for k, v in point.items() if isinstance(v, dict | list)):
+        raise NestlingError(f"{where}.start takes single values. Put {name} in fixed.")
 
 
 def with_blend_defaults(method: Method, job: Overrides) -> Method:

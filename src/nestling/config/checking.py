@@ -19,7 +19,7 @@ from nestling.nested.designs import DESIGNS, design_of
 from nestling.pipeline import templates
 from nestling.pipeline.steps import STEPS, steps_of
 from nestling.settings import Component, Execution, Method
-from nestling.stats.metrics import metrics_of
+from nestling.stats.metrics import metrics_of, refuse_descriptive
 from nestling.tasks import TASKS
 
 Schema = TypeVar("Schema", bound=BaseModel)
@@ -89,6 +89,7 @@ def explained(key: str) -> Iterator[None]:
 
 
 def check_components(method: Method) -> None:
+    refuse_descriptive(method.metric)
     for key, known in (("task", TASKS), ("protocol", DESIGNS), ("metric", metrics_of(method))):
         if getattr(method, key) not in known:
             raise unknown(key, getattr(method, key), known)
@@ -121,6 +122,8 @@ def refuse_unused(typed: set[str], methods: list[Method]) -> None:
 
 def _why_unused(key: str, method: Method) -> str | None:
     group, _, name = key.partition(".")
+    if key == "cv.repeats" and method.cv.repeats == 1 and method.protocol == "by_site":
+        return None  # It says no more than is so.
     if key in ("cv.outer", "cv.repeats", "cv.test_size") and name not in design_of(method).reads:
         return f"the splits are {design_of(method).in_brief()}"
     if group == "space" and (step := name.partition(".")[0]) != "model":
@@ -146,6 +149,10 @@ def _check_blend(method: Method) -> None:
         raise NestlingError(
             f"A blend has no model.{own[0]}. Set it on a member, as in "
             f"model.members.{method.members[0].name}.fixed.{own[0]}."
+        )
+    if method.n_trials < len(method.members):
+        raise NestlingError(
+            f"Each member of a blend needs a trial. Set n_trials to {len(method.members)} or more."
         )
     if method.space.steps:
         raise NestlingError(

@@ -91,6 +91,8 @@ def _expand(pairs: Overrides, multirun: bool) -> Iterator[tuple[Overrides, Loade
     """The product of the swept values, over each sweep of the experiment if there is one."""
     if "dataset.path" in pairs and not {"experiment", CONFIG_NAME} & pairs.keys():
         pairs = {"dataset": "file"} | pairs
+    if "model.members" in pairs and "model" not in pairs:
+        pairs = {"model": "auto"} | pairs
     loader = Loader(pairs)
     presets = Presets(loader)
     chosen = product({k: v for k, v in pairs.items() if k == "experiment"}, True, loader)

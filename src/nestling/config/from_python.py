@@ -30,6 +30,10 @@ def from_python(settings: Mapping[str, Any], prefix: str = "") -> Overrides:
             pairs["cv.splitter"] = _as_object(value if is_splitter else RowPairs(value))
         elif key == "cv" and isinstance(value, int):  # as in scikit-learn
             pairs["cv.outer"] = hydra_value(value)
+        elif key == "select.costs" and isinstance(value, Mapping):  # A name may hold any mark.
+            pairs[key] = hydra_value([f"{feature}:{cost}" for feature, cost in value.items()])
+        elif key == "model.members":
+            pairs[key] = hydra_value(value)
         elif key in OPTIONS:
             pairs[OPTIONS[key]] = fspath(value)
         elif key in GROUPS and (value is None or isinstance(value, str)):
@@ -52,12 +56,12 @@ def combinations(settings: Mapping[str, Any], prefix: str = "") -> Iterator[dict
 
 
 def _choices(key: str, value: Any) -> Iterator[Any]:
-    is_one_value = key in (*LIST_KEYS, "dataset.positive") or key.startswith(
+    is_one_value = key in (*LIST_KEYS, "dataset.positive", "select.costs") or key.startswith(
         ("space.", "model.members")
     )
     if isinstance(value, list | range) and not is_one_value and not _is_splits(value):
         yield from value
-    elif isinstance(value, Mapping) and not _is_object(key, value):
+    elif isinstance(value, Mapping) and key != "model.members" and not _is_object(key, value):
         yield from combinations(value, f"{key}.")
     else:
         yield value

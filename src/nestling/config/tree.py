@@ -21,13 +21,17 @@ from nestling.pipeline.steps import STEPS
 from nestling.predictor.own_code import digest
 from nestling.settings import OFF, Component, Method
 from nestling.stats.metrics import METRICS
+from nestling.stats.metrics.reliability import CALIBRATION, NET_BENEFIT
 
 TAKEN_BY_NAME = {
     "probabilities": ("y_score", "y_prob", "y_proba", "probability", "probabilities", "risk"),
     "classes": ("y_pred", "predicted"),
 }
 """What a metric's function gets, by the name of its second argument, as in scikit-learn."""
-_RESERVED = ("tp", "fp", "fn", "tn", "selection_stability", "permutation_p")
+_RESERVED = (
+    *("tp", "fp", "fn", "tn", "selection_stability", "selection_cost", "permutation_p"),
+    *(*CALIBRATION, NET_BENEFIT),
+)
 
 
 def method_fields(tree: dict[str, Any], chosen: dict[str, str], job: Overrides) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from nestling.data.copies import copied, patterns
+from nestling.data.copies import copy_numbers
 from nestling.data.dataset import Dataset
 
 
@@ -15,11 +15,22 @@ def blocks(dataset: Dataset, n_folds: int) -> np.ndarray:
     A block joins a patient's rows, and copied rows. Copies are not joined where chance explains
     them, or where the block would outgrow a fold. A patient is never divided.
     """
-    size = len(dataset.y)
-    patient = np.arange(size) if dataset.groups is None else dataset.groups
-    pattern = patterns(dataset.X)
-    linked = copied(dataset.X, pattern)
-    reach = np.bincount(np.unique(pattern * size + patient) // size)[pattern]
+    records = record_blocks(dataset, n_folds)
+    if dataset.record_copies is None:
+        return records
+    return _with_copies(records, copy_numbers(dataset.X), n_folds)
+
+
+def record_blocks(dataset: Dataset, n_folds: int) -> np.ndarray:
+    """Blocks that do not depend on which columns are features. Outer splits are drawn on these."""
+    patient = np.arange(len(dataset.y)) if dataset.groups is None else dataset.groups
+    copies = copy_numbers(dataset.X) if dataset.record_copies is None else dataset.record_copies
+    return _with_copies(patient, copies, n_folds)
+
+
+def _with_copies(patient: np.ndarray, copies: np.ndarray, n_folds: int) -> np.ndarray:
+    size, linked, pattern = len(patient), copies >= 0, np.maximum(copies, 0)
+    reach = np.bincount(np.unique((pattern * size + patient)[linked]) // size, None, size)[pattern]
     block = _join(patient, pattern, linked)
     # A row that many patients share is a default, such as a blank form, so its links go first.
     for most_patients in (size / n_folds, 2, 1):

@@ -24,6 +24,12 @@ def copied(X: np.ndarray, pattern: np.ndarray) -> np.ndarray:
     return has_twin & (twins < (1 if excess else 0.1 / len(X)))
 
 
+def copy_numbers(X: np.ndarray) -> np.ndarray:
+    """A number that a row shares with its copies, or -1 if it has none."""
+    pattern = patterns(X)
+    return np.where(copied(X, pattern), pattern, -1)
+
+
 def _expected_twins(X: np.ndarray) -> np.ndarray:
     """How many other rows would equal each row, if the columns were shuffled separately."""
     others = len(X) - 1

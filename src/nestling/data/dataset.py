@@ -4,13 +4,27 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nestling.data.account import Account
 from nestling.data.cells.spelling import truth
 from nestling.data.checks.findings import Check
+
+
+class Levels(NamedTuple):
+    """Each row's index among labels, which are in their natural order. With none, its value."""
+
+    codes: np.ndarray
+    labels: tuple[str, ...]
+
+
+class Score(NamedTuple):
+    """An existing score, coded as a feature would be."""
+
+    values: np.ndarray
+    levels: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +43,19 @@ class Dataset:
     """Each row's position among the source's data rows, from 0."""
     groups: np.ndarray | None = None
     """An anonymous patient number for each row, in order of first appearance."""
+    group_column: str | None = None
+    """The column that the settings name for the patients."""
     group_ranks: np.ndarray | None = None
     """The patients numbered in the sorted order of their ids, for a user's splitter."""
     carried: dict[str, np.ndarray] = field(default_factory=dict)
     """Columns that go with the rows and are not features, by role: see `roles.carried`."""
     carried_names: dict[str, str] = field(default_factory=dict)
+    carried_labels: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For the sites and the dates, what each number stands for."""
+    subgroups: dict[str, Levels] = field(default_factory=dict)
+    scores: dict[str, Score] = field(default_factory=dict)
+    record_copies: np.ndarray | None = None
+    """If the user left columns out, the `copies.copy_numbers` of the rows with them."""
     splits_patients: bool = False
     """Patients have several rows, yet `dataset.group=none` lets them cross splits."""
     summary: tuple[str, ...] = ()
@@ -64,6 +86,11 @@ class Dataset:
         """Sample weights, with a mean of 1."""
         return self.carried.get("weight")
 
+    @property
+    def patients_by_class(self) -> list[int]:
+        patients = np.arange(len(self.y)) if self.groups is None else self.groups
+        return [len(np.unique(patients[self.y == label])) for label in range(len(self.classes))]
+
     def weights_of(self, rows: np.ndarray) -> np.ndarray | None:
         return None if self.weights is None else self.weights[rows]
 
@@ -92,6 +119,17 @@ class Dataset:
     def model_digest(self) -> str:
         """A hash of that, of all that a model needs to read new rows, and the carried columns."""
         markers = {name: sorted(each) for name, each in self.markers.items()}
-        parts = [self.digest, self.units, markers, self.value_labels, self.class_values]
+        parts: list[Any] = [self.digest, self.units, markers, self.value_labels, self.class_values]
         parts.append({role: values.tolist() for role, values in self.carried.items()})
+        parts.append(None if self.record_copies is None else self.record_copies.tolist())
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+    @cached_property
+    def report_digest(self) -> str:
+        """A hash of the columns and names that change what is reported, and no trial."""
+        columns = [
+            {name: (values.tolist(), labels) for name, (values, labels) in each.items()}
+            for each in (self.subgroups, self.scores)
+        ]
+        parts = [columns, self.carried_names, self.carried_labels]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

@@ -15,8 +15,9 @@ from nestling.data.formats.arrays import combine
 from nestling.data.overview import give_account, summarise
 from nestling.data.roles.carried import carry
 from nestling.data.roles.declared import declare, split_marker
-from nestling.data.roles.features import build_features
+from nestling.data.roles.features import build_features, record_copies
 from nestling.data.roles.patients import find_patients, sorted_patients
+from nestling.data.roles.subgroups import scores, subgroups
 from nestling.data.roles.target import define_target, labelled_rows, require_two_classes
 from nestling.data.spec import DatasetSpec
 
@@ -59,8 +60,13 @@ def _build(name: str, table: Table, spec: DatasetSpec, findings: Findings) -> Da
         classes=target.classes,
         rows=table.rows,
         groups=patients.groups,
+        group_column=table[spec.group].name if spec.group in table else None,
         group_ranks=sorted_patients(table, spec, patients),
-        carried=carried,
+        carried={role: each.codes for role, each in carried.items()},
+        carried_labels={role: each.labels for role, each in carried.items() if each.labels},
+        subgroups=subgroups(table, target, patients.ids, spec),
+        scores=scores(table, target, patients.ids, spec),
+        record_copies=record_copies(rest, features, findings),
         carried_names={role: table[getattr(spec, role)].name for role in carried},
         splits_patients=patients.split,
         summary=summarise(name, features, target, patients, findings, alone),

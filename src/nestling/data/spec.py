@@ -25,6 +25,16 @@ class DatasetSpec:
     """The column of sample weights."""
     folds: str | None = None
     """The column that gives each row its outer fold."""
+    site: str | None = None
+    """The column that names each row's hospital or centre."""
+    date: str | None = None
+    """The column with each row's year or date."""
+    date_order: str | None = None
+    """`dmy`, `mdy` or `ymd`, for dates that can be read in several ways."""
+    subgroups: tuple[str, ...] = ()
+    """Columns to report by. A number may give its cuts, as in `age:50:65`."""
+    scores: tuple[str, ...] = ()
+    """Existing scores, or single columns, to compare the model with."""
     filter: str | None = None
     """The rows to keep, such as `age >= 18 and site == Brno|Porto`."""
 
@@ -62,6 +72,8 @@ class DatasetSpec:
     """The file's name in the NESTLING_DATA folder."""
     url: str | None = None
     """Where to download the file from, when NESTLING_DATA does not hold it."""
+    parts: tuple[str, ...] = ()
+    """A file for each site, as `site:file:sha256`. `url` is then their folder."""
     saved_as: str | None = None
     """The download's file name, when `url` does not end in one."""
     member: str | None = None

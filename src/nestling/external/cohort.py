@@ -84,6 +84,7 @@ def _build(
         classes=model.classes,
         rows=table.rows,
         groups=patients.groups,
+        group_column=spec.group if spec.group in table else None,
         splits_patients=patients.split,
         summary=summarise(source_name(spec), features, target, patients, findings, {}),
     )
@@ -95,8 +96,11 @@ def _read(
 ) -> Reading:
     # A cohort that states a column's units knows them better than the training settings do.
     inputs = tuple(replace(each, unit=units.get(each.name, each.unit)) for each in model.inputs)
+    by_row = replace(
+        model, inputs=inputs, patient_column=None
+    )  # The cohort names its own patients.
     try:
-        reading = replace(model, inputs=inputs).read(table, extrapolate, allow_empty=True)
+        reading = by_row.read(table, extrapolate, allow_empty=True)
     except UnreadableError as error:
         markers = [f"{name}:{text}" for name, texts in error.texts.items() for text in texts]
         if len(markers) > MAX_MARKERS:

@@ -11,7 +11,7 @@ from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError
 from nestling.results import JobResult
 
-SOURCE = ("path", "builtin", "file", "url", "member", "sha256", "format")
+SOURCE = ("path", "builtin", "file", "url", "parts", "member", "sha256", "format")
 COINCIDENCES = 2
 """This many rows of two unrelated tables may be equal by chance."""
 

@@ -71,7 +71,7 @@ class BlendStudy(Study):
 
     def calibrate(self, params: Params) -> Calibrated:
         """Members are calibrated, weighted, and calibrated again as one, all on the inner folds."""
-        tested, odds = tested_in(self._plan.tuning, self._dataset), []
+        tested, odds = tested_in(self._plan.tuning, self._method, self._dataset), []
         for name, member in self._members.items():
             self._rules[name], scored = member.objective.out_of_fold(of_step(params, name))
             odds.append(log_odds(scored.probabilities))

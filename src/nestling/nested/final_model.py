@@ -41,6 +41,8 @@ def guarded(fitted: Fitted, method: Method, dataset: Dataset) -> Predictor:
         decimal=method.dataset.decimal,
         optimistic=why_optimistic(method, dataset),
         sources=list(filter(None, own_files)),
+        patient_column=dataset.group_column if method.unit == "patient" else None,
+        patient_pattern=method.dataset.group_pattern if method.unit == "patient" else None,
     )
 
 

@@ -5,17 +5,13 @@ It is computed on request, from the stored best parameters, so that sweeps do no
 
 import warnings
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
 from nestling.data.dataset import Dataset
-from nestling.data.load import load
-from nestling.errors import NestlingError
-from nestling.nested.blending import study_for
-from nestling.nested.designs import design_of
 from nestling.nested.designs.splits import Split
-from nestling.nested.plan import Plan, stored_plan
+from nestling.nested.refitting import first_folds, refitted
+from nestling.nested.units import units_of
 from nestling.pipeline.preprocessing import Preprocessing
 from nestling.predictor.fitted import Fitted
 from nestling.results import JobResult
@@ -23,11 +19,6 @@ from nestling.scorers.cache import Cache, memory_budget
 from nestling.settings import PLAIN_CODING, Method, Select
 from nestling.stats.metrics import Metric, Scored, metrics_of
 
-MAX_FOLDS = 10
-MAX_HOLDOUTS = 5
-MAX_TRAINING_ROWS = 10_000
-MAX_TRAINING_CELLS = 2_500_000
-"""These two are for all refitted folds together. They lower the number of folds, down to one."""
 MAX_FEATURES = 50
 MAX_SHUFFLES = 10
 MAX_PREDICTED_ROWS = 10_000
@@ -48,39 +39,13 @@ class Importance:
     """If a fold had too many test rows, the size of the sample that was scored."""
 
 
-def has_source(result: JobResult) -> bool:
-    """False for a table that was given from Python."""
-    spec = result.method.dataset
-    return bool(spec.path or spec.builtin or spec.file or spec.url)
-
-
-def find_table(result: JobResult, path: Path | None = None) -> Dataset:
-    """The very table that a job ran on: from `path` if that holds it, else from where it was."""
-    spec = result.method.dataset
-    candidates = [replace(spec, path=str(path))] if path else []
-    if has_source(result):
-        candidates.append(spec)
-    # The reader's own messages may quote cells or addresses, so they stay off the page.
-    reason = "the table was given from Python, so there is no file to read it from"
-    for candidate in candidates:
-        try:
-            dataset = load(result.as_read(candidate), strict=False)
-        except (NestlingError, OSError):
-            reason = "the table could not be read (--data PATH says where it is now)"
-            continue
-        if dataset.digest == result.data.digest:
-            return dataset
-        reason = "the table has changed since the job ran (--data PATH names the original)"
-    raise NestlingError(reason)
-
-
 def permutation_importance(result: JobResult, dataset: Dataset, metric: str) -> Importance:
     method, definition = result.method, metrics_of(result.method)[metric]
-    plan = stored_plan(result, dataset)
-    if (dataset.digest, plan.digest) != (result.data.digest, result.splits_digest):
-        raise NestlingError("the job's rows and splits could not be made again")
     rng = np.random.default_rng([method.seed, 4])
-    folds = refit_folds(result, dataset, plan)
+    folds = [
+        (refitted(result, dataset, plan, params), plan.tests[0])
+        for plan, params in first_folds(result, dataset)
+    ]
     shuffled = [_likeliest(method, dataset, each.used, split) for each, split in folds]
     affordable = min(MAX_PREDICTED_ROWS, MAX_PREDICTED_CELLS // len(dataset.features))
     a_feature = affordable // max(map(len, shuffled))
@@ -92,10 +57,11 @@ def permutation_importance(result: JobResult, dataset: Dataset, metric: str) -> 
     for fold, ((predictor, _), rows, columns) in enumerate(
         zip(folds, tests, shuffled, strict=True)
     ):
-        X, y = dataset.X[rows], dataset.y[rows]
+        units = units_of(rows, method, dataset)
+        y, weights = dataset.y[units.rows], dataset.weights_of(units.rows)
         orders = np.array([rng.permutation(len(rows)) for _ in range(n_shuffles)])
         losses[fold, columns] = shuffle_losses(
-            predictor, X, y, columns, orders, definition, dataset.weights_of(rows)
+            predictor, dataset.X[rows], y, columns, orders, definition, weights, units.patients
         )
     return Importance(
         dataset.features,
@@ -114,12 +80,21 @@ def shuffle_losses(
     orders: np.ndarray,
     metric: Metric,
     weights: np.ndarray | None = None,
+    patients: np.ndarray | None = None,
 ) -> np.ndarray:
-    """For each column, the mean worsening of the metric when its rows take each of the `orders`."""
+    """For each column, the mean worsening of the metric when its rows take each of the `orders`.
+
+    With the `patients` of the rows, `y` and `weights` are for those patients.
+    """
     one_fold = np.zeros(len(y), np.int64)
 
     def scores(tables: np.ndarray) -> np.ndarray:
-        predicted, chances = predictor.predict_coded(tables.reshape(-1, X.shape[1]))
+        apart = (
+            None
+            if patients is None
+            else np.add.outer(len(y) * np.arange(len(tables)), patients).ravel()
+        )
+        predicted, chances = predictor.predict_coded(tables.reshape(-1, X.shape[1]), apart)
         parts = zip(np.split(chances, len(tables)), np.split(predicted, len(tables)), strict=True)
         return np.array([metric.value(Scored(y, *part, one_fold, 1, weights)) for part in parts])
 
@@ -132,34 +107,6 @@ def shuffle_losses(
             table[:, :, column] = X[orders, column]
         after.append(scores(tables.reshape(-1, *X.shape)).reshape(len(batch), -1))
     return metric.sign * (scores(X[None]) - np.concatenate(after)).mean(axis=1)
-
-
-def refit_folds(result: JobResult, dataset: Dataset, plan: Plan) -> list[tuple[Fitted, Split]]:
-    """The predictors of the first outer folds. One repeat is enough to test every row once."""
-    method = result.method
-    folds: list[tuple[Fitted, Split]] = []
-    one_repeat = MAX_HOLDOUTS if design_of(method).is_holdout else result.predictions.fold.max() + 1
-    n_training = len(plan.studies[0].tests[0].train)
-    affordable = min(MAX_TRAINING_ROWS, MAX_TRAINING_CELLS // len(dataset.features))
-    wanted = min(one_repeat, MAX_FOLDS, max(1, affordable // n_training))
-    for stored, study_plan in zip(result.studies, plan.studies, strict=False):
-        if len(folds) == wanted:
-            break
-        tests = study_plan.tests[: wanted - len(folds)]
-        cache = Cache(memory_budget(1))
-        try:
-            study = study_for(method, dataset, replace(study_plan, tests=tests), plan.blocks, cache)
-            # The job has already reported any fit that did not converge.
-            with warnings.catch_warnings(action="ignore"):
-                fits = study.refit(stored.params)
-        except NestlingError:
-            raise
-        except Exception as error:  # a user's classifier may be absent here, or raise anything
-            raise NestlingError(
-                f"the model could not be fitted again here ({type(error).__name__})"
-            ) from error
-        folds += zip(fits, tests, strict=True)
-    return folds
 
 
 def _sample(rows: np.ndarray, y: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:

@@ -2,7 +2,8 @@
 
 import re
 
-from nestling.settings import Member, Method, Params
+from nestling.results import JobResult
+from nestling.settings import Member, Method, Params, Range
 
 FAMILY = "family"
 """The parameter that names the member of a blend's trial."""
@@ -30,11 +31,18 @@ def shares_of_trials(method: Method) -> dict[str, int]:
     return shares
 
 
+def sampled_ranges(result: JobResult, member: Member) -> dict[str, Range]:
+    """Those of its space that applied. A linear kernel, say, has no gamma."""
+    tried = {key for study in (result.final, *result.studies) for key in study.params}
+    tried |= set(() if result.trials is None else result.trials.columns)
+    return {k: v for k, v in member.space.ranges().items() if f"{member.name}.{k}" in tried}
+
+
 def starting_points(member: Member, n_features: int) -> list[Params]:
     """A value such as `0.3/p` is divided by the number of features."""
 
     def resolved(value: object) -> object:
-        scaled = re.fullmatch(r"(\d*\.?\d+)/p", str(value))
+        scaled = re.fullmatch(r"(\d*\.?\d+(?:[eE]-?\d+)?) ?/ ?p", str(value))
         return float(scaled[1]) / n_features if scaled else value
 
     return [

@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +14,12 @@ from nestling.data.dataset import Dataset
 from nestling.nested.designs.splits import Split
 from nestling.nested.race import checkpoints
 from nestling.nested.search_space import fixed_parameters
+from nestling.nested.units import units_of
 from nestling.pipeline.learner import Learner
 from nestling.pipeline.preprocessing import Preprocessing
 from nestling.pipeline.stage import Stage
+from nestling.pipeline.steps.select import feature_costs
+from nestling.predictor.fitted import by_patient
 from nestling.predictor.rule import Rule
 from nestling.results import Trial
 from nestling.scorers import reference
@@ -35,11 +39,15 @@ class Calibrated(NamedTuple):
     matrix: np.ndarray
 
 
-def tested_in(splits: list[Split], dataset: Dataset) -> Tested:
-    rows = np.concatenate([split.test for split in splits])
-    fold = np.repeat(np.arange(len(splits)), [len(split.test) for split in splits])
+def tested_in(splits: list[Split], method: Method, dataset: Dataset) -> Tested:
+    tests = [units_of(split.test, method, dataset).rows for split in splits]
+    rows, fold = np.concatenate(tests), np.repeat(np.arange(len(tests)), list(map(len, tests)))
     repeat = np.array([split.repeat for split in splits])
     return Tested(dataset.y[rows], fold, repeat - repeat[0], dataset.weights_of(rows))
+
+
+def _by_unit(scores: Scores, patients: np.ndarray | None) -> Scores:
+    return scores if patients is None else Scores(by_patient(scores.test, patients), scores.train)
 
 
 class Objective:
@@ -51,9 +59,11 @@ class Objective:
         self.learner = Learner(build(method.model), seed, dataset.classes)
         self._metrics = self._task.metrics(method)
         self._tuned = self._metrics[method.metric]
-        self._n_features, self._fixed = len(dataset.features), fixed_parameters(method)
+        self._fixed = fixed_parameters(method)
         self._rows = [(split.train, split.test) for split in splits]
-        self._tested = tested_in(splits, dataset)
+        self._tested = tested_in(splits, method, dataset)
+        self._patients = [units_of(split.test, method, dataset).patients for split in splits]
+        self._costs = feature_costs(method, dataset)
         self._best: tuple[float, Params, list[Scores]] | None = None
         steps = enumerate(self.preprocessing.steps, 1)
         self._rows_fixed_after = max((n for n, step in steps if step.changes_rows), default=0)
@@ -76,20 +86,24 @@ class Objective:
     def score(self, trial: Trial, is_behind: Callable[[float], bool] | None = None) -> Trial:
         """In a race, `is_behind` hears the value at each checkpoint, and can stop the trial."""
         own, is_fast = of_step(trial.params, "model"), self._method.engine == "fast"
-        n_folds, scores, laps = len(self._rows), [], []
+        n_folds, scores, laps, costs = len(self._rows), [], [], []
         judged = checkpoints(n_folds) if is_behind else ()
-        for stage in self._stages(trial.params):
-            scores.append(self.learner.score(own, stage.fold, self._cache, is_fast))
+        for stage, patients in zip(self._stages(trial.params), self._patients, strict=True):
+            scores.append(
+                _by_unit(self.learner.score(own, stage.fold, self._cache, is_fast), patients)
+            )
+            if self._method.select.costs:
+                costs.append(self._costs[list(stage.features | stage.consulted)].sum())
             if is_behind and len(scores) in judged:
                 scored = self._task.calibrate(
                     scores, self._tested.first(len(scores)), self._method
                 )[1]
-                laps.append(self._value(self._tuned.value(scored), trial.params))
+                laps.append(self._value(self._tuned.value(scored), trial.params, costs))
                 if is_behind(laps[-1]):
                     stopped = f"after {len(scores)} of {n_folds} folds"
                     return replace(self._measured(trial, scored), laps=laps, stopped=stopped)
         trial = self._measured(trial, self._task.calibrate(scores, self._tested, self._method)[1])
-        value = self._value(trial.metrics[self._tuned.name], trial.params)
+        value = self._value(trial.metrics[self._tuned.name], trial.params, costs)
         if self._best is None or self._tuned.sign * (value - self._best[0]) > 0:
             self._best = value, trial.params, scores
         return replace(trial, value=value, laps=laps)
@@ -107,12 +121,13 @@ class Objective:
         counts = self._class_counts(trial.params)
         return replace(trial, metrics=metrics, matrix=matrix.tolist(), class_counts=counts)
 
-    def _value(self, metric: float, params: Params) -> float:
-        """The tuned metric, less any penalty on the number of features."""
+    def _value(self, metric: float, params: Params, costs: list[float]) -> float:
+        """The tuned metric, less any penalty on the features' number, or on each fold's `costs`."""
         if not math.isfinite(metric):
             raise FitError(f"The metric {self._tuned.name} gave {metric}.")
         kept = params[MASK].count("1") if MASK in params else params.get("select.k", 0)
-        return metric - self._tuned.sign * (self._method.select.penalty * kept / self._n_features)
+        share = (fmean(costs) if costs else kept) / self._costs.sum()
+        return metric - self._tuned.sign * self._method.select.penalty * float(share)
 
     def calibrate_refit(self, params: Params) -> Calibrated:
         """The rule for the model that ships, learned from that very model on the inner folds.
@@ -123,6 +138,7 @@ class Objective:
         with warnings.catch_warnings(action="ignore"):
             folds = (stage.fold for stage in self._stages(params))
             scores = [reference.scores_of(self.learner.fit(own, fold), fold) for fold in folds]
+        scores = list(map(_by_unit, scores, self._patients))
         rule, scored = self._task.calibrate(scores, self._tested, self._method)
         return Calibrated(rule, *measure(scored, self._metrics.values()))
 

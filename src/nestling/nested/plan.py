@@ -2,21 +2,23 @@
 
 import hashlib
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
 from nestling.data.blocks import blocks as find_blocks
+from nestling.data.blocks import record_blocks
 from nestling.data.dataset import Dataset
 from nestling.errors import NestlingError
 from nestling.nested.designs import Design, design_of
 from nestling.nested.designs.design import Splittable
-from nestling.nested.designs.splits import Split, TooFewError, blocks_by_class, k_folds
+from nestling.nested.designs.splits import Split, TooFewError, blocks_by_class, holds_all, purged
 from nestling.results import JobResult
 from nestling.settings import CrossValidation, Method
 from nestling.tasks import TASKS
 
 FINAL = "final"
+MOST_PURGED = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,37 +34,56 @@ class StudyPlan:
 class Plan:
     studies: list[StudyPlan]
     blocks: np.ndarray
-
-    @cached_property
-    def digest(self) -> str:
-        """Jobs with the same data and the same digest can be compared in pairs."""
-        digest = hashlib.sha256()
-        for split in (split for study in self.studies for split in study.tests):
-            digest.update(split.test.astype("<i8").tobytes() + b"|")
-            if len(split.train) + len(split.test) < len(self.blocks):
-                digest.update(split.train.astype("<i8").tobytes() + b";")
-        return digest.hexdigest()
+    digest: str
+    """Of the outer splits. Jobs on the same rows with the same digest can be compared in pairs."""
+    tuning: str
+    """The inner folds, in words."""
 
 
 def make_plan(method: Method, dataset: Dataset) -> Plan:
     try:
         return _shared_plan(dataset, method.task, design_of(method), method.seed)
     except TooFewError:
-        raise NestlingError(_too_few(method, dataset)) from None
+        causes = (check.message for check in dataset.checks if check.name == "group-like-site")
+        raise NestlingError(" ".join([*causes, _too_few(method, dataset)])) from None
 
 
 @lru_cache(maxsize=4)
 def _shared_plan(dataset: Dataset, task: str, design: Design, seed: int) -> Plan:
     """Splits depend on nothing else, so jobs that differ in model or sampler are paired."""
     rows = splittable(dataset, task, design.cv)
-    return Plan(plan_studies(design, rows, [seed]), rows.blocks)
+    return _plan(design, rows, seed, design.outer_splits(_as_records(rows, design.cv), [seed, 1]))
 
 
 def stored_plan(result: JobResult, dataset: Dataset) -> Plan:
     method, design = result.method, design_of(result.method)
     rows = splittable(dataset, method.task, method.cv)
-    outer = design.stored_splits(rows, [method.seed, 1], result.predictions)
-    return Plan(plan_studies(design, rows, [method.seed], outer), rows.blocks)
+    outer = design.stored_splits(_as_records(rows, method.cv), [method.seed, 1], result.predictions)
+    return _plan(design, rows, method.seed, outer)
+
+
+def _plan(design: Design, rows: Splittable, seed: int, outer: list[Split]) -> Plan:
+    digest = hashlib.sha256()
+    for split in outer:
+        digest.update(split.test.astype("<i8").tobytes() + b"|")
+        if len(split.train) + len(split.test) < len(rows.blocks):
+            digest.update(split.train.astype("<i8").tobytes() + b";")
+    digest.update(b"|")  # for the final study, which tests nothing
+    # Rows that are copies in this job's features alone may still lie on both sides.
+    outer = [purged(split, rows.blocks) for split in outer]
+    if not all(holds_all(rows.strata, split.train) for split in outer):
+        raise TooFewError
+    studies = plan_studies(design, rows, [seed], outer)
+    return Plan(studies, rows.blocks, digest.hexdigest(), design.tuning_in_words(rows))
+
+
+def _as_records(rows: Splittable, cv: CrossValidation) -> Splittable:
+    """With blocks that jobs share whatever their features, unless that would cost many rows."""
+    if rows.dataset.record_copies is None:
+        return rows
+    records = record_blocks(rows.dataset, cv.outer)
+    is_cheap = records.max() - rows.blocks.max() <= MOST_PURGED * len(records)
+    return rows._replace(blocks=records) if is_cheap else rows
 
 
 def splittable(dataset: Dataset, task: str, cv: CrossValidation) -> Splittable:
@@ -85,26 +106,25 @@ def plan_studies(
     studies: list[StudyPlan] = []
     for name, tests in design.studies(outer):
         tuning = tests if design.tunes_on_test else None
-        studies.append(plan_study(name, tests, design.cv, rows, [*seed, 2, len(studies)], tuning))
-    return [*studies, plan_final(design.cv, rows, [*seed, 2, len(studies)])]
+        studies.append(plan_study(name, tests, design, rows, [*seed, 2, len(studies)], tuning))
+    return [*studies, plan_final(design, rows, [*seed, 2, len(studies)])]
 
 
-def plan_final(cv: CrossValidation, rows: Splittable, seed: list[int]) -> StudyPlan:
+def plan_final(design: Design, rows: Splittable, seed: list[int]) -> StudyPlan:
     everything = np.arange(len(rows.strata))
-    return plan_study(FINAL, [Split(everything, everything[:0])], cv, rows, seed)
+    return plan_study(FINAL, [Split(everything, everything[:0])], design, rows, seed)
 
 
 def plan_study(
     name: str,
     tests: list[Split],
-    cv: CrossValidation,
+    design: Design,
     rows: Splittable,
     seed: list[int],
     tuning: list[Split] | None = None,
 ) -> StudyPlan:
     """It tunes on inner folds of its training rows, unless it is given others."""
-    repeats = cv.inner_repeats_for(len(rows.strata))
-    tuning = tuning or k_folds(rows.strata, rows.blocks, tests[0].train, cv.inner, repeats, seed)
+    tuning = tuning or design.inner_splits(rows, tests[0].train, seed)
     return StudyPlan(
         name, int(np.random.SeedSequence(seed).generate_state(1)[0] >> 1), tuning, tests
     )

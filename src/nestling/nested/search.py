@@ -93,7 +93,8 @@ def search(
         report(trial)
         if trial.value is not None and sign * trial.value > best:
             best, last_gain = sign * trial.value, trial.number
-        if method.patience and trial.number - last_gain >= method.patience:
+        is_stale = method.patience and trial.number - last_gain >= method.patience
+        if is_stale and trial.number + 1 >= len(start):
             asked.study.stop()
         if trial.stopped:
             raise optuna.TrialPruned

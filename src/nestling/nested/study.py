@@ -3,7 +3,7 @@
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,16 +11,17 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 
 from nestling.data.dataset import Dataset
-from nestling.nested.designs.splits import Split
+from nestling.nested.designs.splits import Split, holds_all
 from nestling.nested.final_model import guarded, linear_weights
 from nestling.nested.objective import Calibrated, Objective
 from nestling.nested.plan import FINAL, StudyPlan
 from nestling.nested.search import best_trial, search
 from nestling.nested.search_space import SearchSpace
+from nestling.nested.units import Units, units_of
 from nestling.predictor.fitted import Blend, Fitted
 from nestling.predictor.model import Predictor
 from nestling.predictor.rule import Rule
-from nestling.results import Predictions, StudySummary, Trial
+from nestling.results import SCORE, Predictions, StudySummary, Trial
 from nestling.scorers.cache import Cache
 from nestling.settings import Method, Params, of_step
 from nestling.stats.metrics import measure_predictions, tuned_metric
@@ -104,9 +105,11 @@ class Study(ABC):
             predictor = guarded(fitted, method, dataset)
             return StudyResult(summary, trials, predictor=predictor, weights=weights)
         predictions = self._predict([each.fitted for each in fits])
-        summary.outer, matrix = measure_predictions(
-            predictions, self._task.metrics(method).values()
+        is_whole = holds_all(
+            self._task.strata(dataset), np.concatenate([s.test for s in plan.tests])
         )
+        metrics = self._task.metrics(method).values() if is_whole else ()
+        summary.outer, matrix = measure_predictions(predictions, metrics)
         summary.matrix = matrix.tolist()
         if not with_yardsticks:
             return StudyResult(summary, trials, predictions)
@@ -122,14 +125,19 @@ class Study(ABC):
         return [self.fit(params, rule, split).fitted for split in self._plan.tests]
 
     def _predict(self, fits: list[Fitted]) -> Predictions:
-        parts = [
-            self._entries(split, *predictor.predict_coded(self._dataset.X[split.test]))
-            for predictor, split in zip(fits, self._plan.tests, strict=True)
-        ]
+        parts = []
+        for fitted, split in zip(fits, self._plan.tests, strict=True):
+            patients = self._units(split.test).patients
+            parts.append(
+                self._entries(split, *fitted.predict_coded(self._dataset.X[split.test], patients))
+            )
         return Predictions.join(parts)
 
+    def _units(self, rows: np.ndarray) -> Units:
+        return units_of(rows, self._method, self._dataset)
+
     def _entries(self, split: Split, predicted: np.ndarray, chances: np.ndarray) -> Predictions:
-        rows, dataset = split.test, self._dataset
+        rows, dataset = self._units(split.test).rows, self._dataset
         return Predictions(
             row=dataset.rows[rows],
             repeat=np.full(len(rows), split.repeat),
@@ -142,18 +150,25 @@ class Study(ABC):
         )
 
     def _yardsticks(self) -> dict[str, Predictions]:
-        task, dataset = self._task, self._dataset
-        untuned = SingleStudy(
-            task.untuned(self._method), dataset, self._plan, self._blocks, self._cache
-        )
-        baseline = [
-            self._entries(split, *task.baseline(dataset, split.train, len(split.test)))
-            for split in self._plan.tests
-        ]
-        return {
+        task, dataset, baseline = self._task, self._dataset, []
+        for split in self._plan.tests:
+            train, test = self._units(split.train).rows, self._units(split.test).rows
+            baseline.append(self._entries(split, *task.baseline(dataset, train, len(test))))
+        found = {
             task.baseline_name: Predictions.join(baseline),
-            task.untuned_name: untuned._predict(untuned.refit({})),
+            task.untuned_name: self._untuned(dataset, self._cache),
         }
+        for name, (values, levels) in dataset.scores.items():
+            columns = {name: levels} if levels else {}
+            alone = replace(dataset, X=values[:, None], features=(name,), levels=columns)
+            # The study's cache knows a stage by its rows, and not by its columns.
+            found[SCORE + name] = self._untuned(alone, Cache(0))
+        return found
+
+    def _untuned(self, dataset: Dataset, cache: Cache) -> Predictions:
+        method = self._task.untuned(self._method)
+        study = SingleStudy(method, dataset, self._plan, self._blocks, cache)
+        return study._predict(study.refit({}))
 
 
 class SingleStudy(Study):

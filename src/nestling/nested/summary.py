@@ -14,13 +14,18 @@ from nestling.components.building import targets_of
 from nestling.components.own_files import top_name
 from nestling.data.checks.findings import Check
 from nestling.data.dataset import Dataset
+from nestling.data.sample_size import n_parameters
 from nestling.nested.designs import design_of
+from nestling.nested.parts import breakdowns
 from nestling.nested.permutation import permutation_test
 from nestling.nested.plan import Plan, why_optimistic
 from nestling.nested.search_space import SearchSpace
 from nestling.nested.study import StudyResult
+from nestling.nested.units import units_of
 from nestling.pipeline.steps import steps_of
+from nestling.pipeline.steps.select import feature_costs
 from nestling.results import (
+    SCORE,
     DataSummary,
     JobResult,
     MemberSummary,
@@ -30,9 +35,10 @@ from nestling.results import (
 )
 from nestling.settings import Method
 from nestling.stats import bootstrap
-from nestling.stats.comparison import difference_from
+from nestling.stats.comparison import difference_from, lead_over
 from nestling.stats.intervals import estimates
 from nestling.stats.metrics import METRICS, Scored, tuned_metric
+from nestling.stats.steadiness import steadiness
 from nestling.tasks import TASKS
 
 PACKAGES = (
@@ -86,10 +92,15 @@ def summarise(
     parts = [study.yardsticks or {} for study in outer]
     yardsticks = {name: Predictions.join([part[name] for part in parts]) for name in parts[0]}
     task, summaries = TASKS[method.task], [study.summary for study in studies]
-    factor = design_of(method).variance_factor(predictions, len(dataset.y))
-    metrics, tuned = task.metrics(method).values(), tuned_metric(method)
-    found = {name: estimates(each, factor, (), metrics) for name, each in yardsticks.items()}
-    found["job"], replicates = estimates(predictions, factor, summaries, metrics), {}
+    design, n_units = (
+        design_of(method),
+        len(units_of(np.arange(len(dataset.y)), method, dataset).rows),
+    )
+    factor, tuned = design.variance_factor(predictions, n_units), tuned_metric(method)
+    metrics = [*task.metrics(method).values(), *task.descriptive(final.summary.threshold)]
+    rate = design.rate_factor(predictions, n_units)
+    found = {name: estimates(each, factor, (), metrics, rate) for name, each in yardsticks.items()}
+    found["job"], replicates = estimates(predictions, factor, summaries, metrics, rate), {}
     if tuned.influence is None:
         for name, each in ({"job": predictions} | yardsticks).items():
             replicates[name] = bootstrap.replicates(tuned, each)
@@ -103,10 +114,11 @@ def summarise(
         overrides=overrides,
         data=_describe(dataset, plan),
         splits_digest=plan.digest,
+        tested_digest=predictions.digest,
         optimistic=why_optimistic(method, dataset),
         estimates=overall,
         per_class={
-            name: estimates(part, factor, (), metrics)
+            name: estimates(part, factor, (), metrics, rate)
             for name, part in task.breakdown(predictions, dataset).items()
         },
         yardstick_estimates=found,
@@ -118,7 +130,10 @@ def summarise(
         final=final.summary,
         weights=final.weights,
         contrasts={k: pair for k, pair in dataset.contrasts.items() if k in (final.weights or {})},
-        selection=_selection(summaries[:-1], dataset) if is_selecting else None,
+        selection=_selection(studies, method, dataset) if is_selecting else None,
+        breakdowns=list(breakdowns(design, dataset, predictions, factor)),
+        steadiness=steadiness(predictions),
+        tuning=plan.tuning,
         permutations=(
             permutation_test(overall[method.metric].value, null, tuned.sign) if null else None
         ),
@@ -130,6 +145,7 @@ def summarise(
             {"study": study.summary.name, "number": trial.number, "generation": trial.generation}
             | {"value": trial.value, "error": trial.error}
             | ({"stopped": trial.stopped} if method.pruner == "race" else {})
+            | ({"score": trial.metrics.get(tuned.name)} if method.select.penalty else {})
             | trial.params
             for study in studies
             for trial in study.trials
@@ -139,13 +155,15 @@ def summarise(
     for name, weight in final.summary.member_weights.items():
         alone = Predictions.join([study.members[name] for study in outer if study.members])
         result.members.append(_member(name, weight, alone, result))
+    result.leads = {name: lead_over(result, SCORE + name) for name in dataset.scores}
     return result
 
 
 def _member(name: str, weight: float, alone: Predictions, blend: JobResult) -> MemberSummary:
     # A bootstrap for each member would take longer than the job.
     metric = METRICS["roc_auc" if blend.method.own_metric else blend.method.metric]
-    (estimate,) = estimates(alone, blend.variance_factor, (), [metric]).values()
+    rate = design_of(blend.method).rate_factor(alone, blend.n_units)
+    (estimate,) = estimates(alone, blend.variance_factor, (), [metric], rate).values()
     difference = difference_from(blend, alone, metric)
     return MemberSummary(
         name=name, weight=weight, metric=metric.name, estimate=estimate, difference=difference
@@ -166,20 +184,29 @@ def _describe(dataset: Dataset, plan: Plan) -> DataSummary:
         categorical=list(dataset.levels),
         lines=dataset.summary,
         weight=dataset.carried_names.get("weight"),
+        scores=tuple(dataset.scores),
+        n_parameters=n_parameters(dataset.features, dataset.levels),
+        patients_by_class=dataset.patients_by_class,
         account=dataset.account,
         n_blocks=int(plan.blocks.max()) + 1,
     )
 
 
-def _selection(studies: list[StudySummary], dataset: Dataset) -> Selection:
-    sets = [set(study.features) for study in studies]
+def _selection(all_studies: list[StudyResult], method: Method, dataset: Dataset) -> Selection:
+    *studies, final = all_studies
+    sets = [set(study.summary.features) for study in studies]
     chosen = np.array([[name in each for name in dataset.features] for each in sets])
     by_chance = chosen.mean() * (1 - chosen.mean())
     stability = math.nan
     if len(studies) > 1:
         stability = 1 - chosen.var(axis=0, ddof=1).mean() / by_chance if by_chance else 1.0
     frequency = dict(zip(dataset.features, chosen.mean(axis=0).tolist(), strict=True))
-    return Selection(frequency=frequency, stability=stability)
+    cost = None
+    if method.select.costs and final.predictor:
+        cost = float(
+            feature_costs(method, dataset) @ np.isin(dataset.features, final.predictor.used)
+        )
+    return Selection(frequency=frequency, stability=stability, cost=cost)
 
 
 def _checks(method: Method, dataset: Dataset, studies: list[StudySummary]) -> Iterator[Check]:

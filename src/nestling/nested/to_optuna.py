@@ -30,6 +30,11 @@ def to_optuna(result: JobResult, name: str, storage: Any = None, prefix: str = "
         ranges = {
             str(key): Range(choices=each.dropna().unique().tolist()) for key, each in tried.items()
         }
+        for member in result.method.members:
+            for key, each in member.space.ranges().items():
+                column = f"{member.name}.{key}"
+                if column in tried and each.choices is None and tried[column].dtype.kind in "if":
+                    ranges[column] = each.model_copy(update={"when": {}})
     points = [_point(row, ranges, result) for row in rows.to_dict("records")]
     distributions: dict[str, BaseDistribution] = {
         key: _covering(each, [point[key] for point in points if key in point])
@@ -72,14 +77,16 @@ def _point(row: dict, ranges: dict[str, Range], result: JobResult) -> dict[str, 
 
 
 def _covering(each: Range, values: list) -> BaseDistribution:
-    """A count that was cut down to fit a fold may lie outside its range."""
+    """A count that a fold cut down, or a blend's starting point, may lie outside its range."""
     if each.choices is not None:
         others = [value for value in dict.fromkeys(values) if value not in each.choices]
         return CategoricalDistribution([*each.choices, *others])
-    assert each.low is not None
-    if each.is_integer and any(v < each.low or (v - each.low) % (each.step or 1) for v in values):
-        low = min(each.low, *values)
-        each = each.model_copy(update={"low": low, "step": None, "log": each.log and low > 0})
+    assert each.low is not None and each.high is not None
+    is_off_step = each.is_integer and any((v - each.low) % (each.step or 1) for v in values)
+    low, high = min([each.low, *values]), max([each.high, *values])
+    if is_off_step or (low, high) != (each.low, each.high):
+        wider = {"low": low, "high": high, "step": None, "log": each.log and low > 0}
+        each = each.model_copy(update=wider)
     return distribution_of(each)
 
 

@@ -25,14 +25,14 @@ class Stage:
     owners: np.ndarray
     """The feature that each column comes from."""
     n_numeric: int
-    """The leading columns. Those after them are one-hot."""
+    """The leading columns. Those after them are flags for gaps, and one-hot."""
     links: tuple[Link, ...] = ()
     derived_from: frozenset[int] = frozenset()
     """The features behind the DERIVED columns."""
     consulted: frozenset[int] = frozenset()
     """Features that helped to fill or scale others, and so are needed even if not selected."""
     is_standardised: bool = False
-    """Whether each numeric column is one feature or its flag for gaps, in standard deviations."""
+    """Whether each numeric column is one feature, in standard deviations."""
 
     @property
     def nbytes(self) -> int:

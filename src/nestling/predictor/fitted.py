@@ -20,12 +20,20 @@ class Fitted:
     used: tuple[str, ...]
     """The features that the pipeline needs. Only these are asked for."""
 
-    def predict_coded(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The class index and the probabilities for each row of a coded table."""
+    def predict_coded(
+        self, X: np.ndarray, patients: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The class index and the probabilities for each row of a coded table.
+
+        With `patients`, a number from 0 for each row, they are for each patient instead.
+        """
         import sklearn  # Here, so that reading a job without its model does not load it.
 
         with sklearn.config_context(transform_output="default"):
-            raw = raw_scores(self.pipeline, X)
+            if isinstance(self.pipeline, Blend):
+                raw = self.pipeline.decision_function(X, patients)
+            else:
+                raw = by_patient(raw_scores(self.pipeline, X), patients)
         probabilities = self.rule.probabilities((raw - self.centre) * self.inverse_spread)
         return self.rule.decide(probabilities, raw), probabilities
 
@@ -37,12 +45,20 @@ class Blend:
     members: dict[str, Fitted]
     weights: dict[str, float]
 
-    def decision_function(self, X: np.ndarray) -> np.ndarray:
+    def decision_function(self, X: np.ndarray, patients: np.ndarray | None = None) -> np.ndarray:
         parts = [
-            self.weights[name] * log_odds(each.predict_coded(X)[1])
+            self.weights[name] * log_odds(each.predict_coded(X, patients)[1])
             for name, each in self.members.items()
         ]
         return np.sum(parts, axis=0)
+
+
+def by_patient(scores: np.ndarray, patients: np.ndarray | None) -> np.ndarray:
+    """The mean of each patient's rows. It comes before calibration, which is then for patients."""
+    if patients is None:
+        return scores
+    totals = [np.bincount(patients, column) for column in scores.T]
+    return np.column_stack(totals) / np.bincount(patients)[:, None]
 
 
 def log_odds(probabilities: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from nestling.data import wording
 from nestling.data.cells.frames import frame_table
+from nestling.data.cells.ids import patient_numbers
 from nestling.data.cells.table import Table
 from nestling.errors import NestlingError
 from nestling.predictor.fitted import Fitted, from_plain, to_plain
@@ -47,6 +48,8 @@ class Reading(NamedTuple):
     notes: np.ndarray
     doubts: list[str]
     """On whole columns that were let through."""
+    patients: np.ndarray | None
+    """A number for each row, if the model decides for whole patients."""
 
 
 @dataclass
@@ -66,12 +69,20 @@ class Predictor(Fitted):
     """Why the estimates of its job are too good, if they are."""
     sources: list[Sources] = field(default_factory=list)
     """The user's own files that the pipeline's classes come from."""
+    patient_column: str | None = None
+    """If set, it makes one decision for all the rows that share an id there."""
+    patient_pattern: str | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"pipeline": Packer().pack(to_plain(self.pipeline), self.sources)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, pipeline=from_plain(unpack(state["pipeline"])))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """All that a table of new rows must have."""
+        return (*self.used, self.patient_column) if self.patient_column else self.used
 
     @property
     def caution(self) -> str | None:
@@ -95,7 +106,7 @@ class Predictor(Fitted):
 
     def read(self, table: Table, extrapolate: bool = False, allow_empty: bool = False) -> Reading:
         """The one way in for new rows, whichever command, call or server they come by."""
-        if absent := [name for name in self.used if name not in table]:
+        if absent := [name for name in self.columns if name not in table]:
             raise NestlingError(
                 f"The table lacks {wording.count(len(absent), 'column')} that the model needs: "
                 f"{wording.listing(absent, 30)}. Add each under that name."
@@ -123,20 +134,38 @@ class Predictor(Fitted):
             new = np.nan if len(feature.levels) == 2 else -1
             is_new = (cells.values < 0) & bool(feature.levels)
             X[:, positions[feature.name]] = np.where(is_new, new, cells.values)
-        return Reading(X, is_withheld & (not extrapolate), notes, doubts)
+        is_withheld &= not extrapolate
+        return Reading(X, is_withheld, notes, doubts, self._patients(table, is_withheld))
 
     def answer(self, reading: Reading, classes: tuple[Any, ...]) -> pd.DataFrame:
         """The output's columns, with the classes written as given."""
         rows = np.flatnonzero(~reading.is_withheld)
         chosen = np.full(len(reading.X), -1)
         probabilities = np.full((len(reading.X), len(classes)), np.nan)
-        if len(rows):
+        if len(rows) and reading.patients is not None:
+            patients = pd.factorize(reading.patients[rows])[0]
+            decided, chances = self.predict_coded(reading.X[rows], patients)
+            chosen[rows], probabilities[rows] = decided[patients], chances[patients]
+        elif len(rows):
             chosen[rows], probabilities[rows] = self.predict_coded(reading.X[rows])
         # NumPy's integers and truth values have no gap, and would turn into floats.
         dtype = _NULLABLE.get(type(classes[0])) if reading.is_withheld.any() else None
         table = pd.DataFrame(probabilities, columns=[f"probability_{c}" for c in self.classes])
         table.insert(0, "predicted", pd.Series(classes, dtype=dtype).reindex(chosen).array)
         return table.assign(note=pd.array(reading.notes, dtype="str"))
+
+    def _patients(self, table: Table, is_withheld: np.ndarray) -> np.ndarray | None:
+        if not self.patient_column:
+            return None
+        column, numbers = table[self.patient_column], np.full(len(table), -1)
+        if (unnamed := column.gaps & ~is_withheld).any():
+            raise NestlingError(
+                f"The model decides for whole patients, and '{column.name}' is empty in "
+                f"{wording.rows(column.lines[unnamed])}. Fill it in."
+            )
+        if len(rows := np.flatnonzero(~is_withheld)):
+            numbers[rows] = patient_numbers(column.take(rows), self.patient_pattern)
+        return numbers
 
     def _warn_of_lost_none(self, table: Table) -> None:
         for feature in (each for each in self.inputs if "None" in each.levels):

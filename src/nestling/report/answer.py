@@ -2,6 +2,7 @@
 
 from nestling.data.wording import count
 from nestling.nested.designs import design_of
+from nestling.nested.designs.design import FollowsColumn
 from nestling.report import words
 from nestling.report.section import Section
 from nestling.results import Estimate
@@ -10,7 +11,7 @@ from nestling.stats.comparison import Comparison, Entry
 
 def answer(section: Section) -> list[str]:
     """How good the best job is, what that means for patients, and how far to trust its lead."""
-    return [_score(section), _decisions(section), _standing(section)]
+    return [_score(section) + _new_site(section), _decisions(section), _standing(section)]
 
 
 def _score(section: Section) -> str:
@@ -24,10 +25,17 @@ def _score(section: Section) -> str:
     if result.data.weight:
         metric = f"weighted {metric}"
     own, opening = result.estimates[section.metric], f"On {words.size(result)}"
-    if (
-        tested := len(result.predictions.row)
-    ) < result.data.n_rows and result.predictions.n_repeats == 1:
-        opening = f"On {tested:,} test rows out of {words.size(result)}"
+    tested = len(result.predictions.row)
+    if tested < result.n_units and result.predictions.n_repeats == 1:
+        opening = f"On {tested:,} test {method.unit}s out of {words.size(result)}"
+    if method.unit == "patient":
+        opening += ", with one decision for each patient"
+    if isinstance(design := design_of(method), FollowsColumn):
+        opening += (
+            ", with each site left out in turn"
+            if design.part == "site"
+            else ", testing on later patients"
+        )
     if n_jobs == 1:
         return f"{opening}, the {metric} of {model} was {_with_interval(own)}."
     best = f"{opening}, the best of {n_jobs} jobs was {model} ({name}): its {metric} was"
@@ -37,26 +45,33 @@ def _score(section: Section) -> str:
     return f"{best} {corrected}, corrected for the luck of being picked."
 
 
+def _new_site(section: Section) -> str:
+    for each in section.leader.result.breakdowns:
+        if (pooled := each.pooled.get("roc_auc")) and (span := pooled.new_site):
+            return f" At a further site, expect an AUC from {span.low:.2f} to {span.high:.2f}."
+    return ""
+
+
 def _with_interval(estimate: Estimate) -> str:
     return f"{estimate.value:.3f} (95% interval {estimate.low:.3f} to {estimate.high:.3f})"
 
 
 def _decisions(section: Section) -> str:
     result = section.leader.result
-    estimates, classes = result.estimates, result.data.classes
+    estimates, classes, unit = result.estimates, result.data.classes, result.method.unit
     uncorrected = section.comparison and len(section.jobs) > 1
     subject = "Uncorrected, it" if uncorrected else "It"
     if len(classes) == 2:
         return (
             f"{subject} found {words.percent(estimates['sensitivity'])} of the “{classes[1]}” "
-            f"rows and rightly cleared {words.percent(estimates['specificity'])} of the "
-            f"“{classes[0]}” rows."
+            f"{unit}s and rightly cleared {words.percent(estimates['specificity'])} of the "
+            f"“{classes[0]}” {unit}s."
         )
     commonest = result.yardstick_estimates["commonest_class"]["accuracy"].value
     return (
         f"{subject} named the right one of {len(classes)} classes in "
-        f"{words.percent(estimates['accuracy'])} of rows, where always naming the commonest gives "
-        f"{commonest:.0%}; with every class weighted equally, it was right in "
+        f"{words.percent(estimates['accuracy'])} of {unit}s, where always naming the commonest "
+        f"gives {commonest:.0%}; with every class weighted equally, it was right in "
         f"{words.percent(estimates['balanced_accuracy'])}, where guessing gives "
         f"{1 / len(classes):.0%}."
     )

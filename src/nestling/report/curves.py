@@ -77,4 +77,5 @@ def _counts(outer: Predictions) -> Iterator[Curve]:
         rank = np.unique(-outer.probabilities[inside, 1], return_inverse=True)[1]
         weights, is_event = outer.weights[inside], outer.label[inside] == 1
         tp, fp = (np.bincount(rank, weights * side).cumsum() for side in (is_event, ~is_event))
-        yield tp, fp
+        if tp[-1] and fp[-1]:  # A site may lack a class.
+            yield tp, fp

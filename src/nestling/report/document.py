@@ -3,21 +3,19 @@
 import base64
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
+from nestling.data.dataset import Dataset
 from nestling.errors import NestlingError
-from nestling.nested.importance import (
-    Importance,
-    find_table,
-    has_source,
-    permutation_importance,
-)
+from nestling.nested.importance import Importance, permutation_importance
+from nestling.nested.learning_curve import LearningCurve, learning_curve
+from nestling.nested.refitting import find_table, has_source
 from nestling.report import words
 from nestling.report.answer import answer
 from nestling.report.elements import Block, Plot
@@ -26,12 +24,15 @@ from nestling.report.methods import methods
 from nestling.report.page import write_page
 from nestling.report.parts import influential, stability
 from nestling.report.parts.blend_table import blend
+from nestling.report.parts.breakdown_plots import breakdowns
 from nestling.report.parts.checks import checks
 from nestling.report.parts.convergence import convergence
+from nestling.report.parts.fewer_features import feature_sets, score_by_size
 from nestling.report.parts.landscape import landscape
 from nestling.report.parts.leaderboard import leaderboard
 from nestling.report.parts.metric_tables import metrics
 from nestling.report.parts.performance import performance
+from nestling.report.parts.size import size
 from nestling.report.pictures import mark_optimistic
 from nestling.report.reproduce import commands, provenance, report_command
 from nestling.report.section import Section, sections
@@ -41,6 +42,7 @@ from nestling.results import JobResult
 
 PRINT_DPI = 300
 MARK_HEIGHT = 0.25
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ def write_report(
     data: Path | None = None,
     filters: Mapping[str, str | None] | None = None,
     shared: dict[str, str] | None = None,
+    with_learning_curve: bool = False,
 ) -> list[str]:
     """Write the page on results that hold their trials, latest first. Returns what it lacks.
 
@@ -71,21 +74,23 @@ def write_report(
         raise NestlingError("There is no job to report on.")
     found, chapters, lacking = sections(results, metric), [], []
     for number, section in enumerate(found, 1):
-        importance = _importance(section, data)
-        if isinstance(importance, str):
-            lacking.append(f"No permutation importance for {section.title}: {importance}.")
+        importance = _from_table(permutation_importance, section, data)
+        curve = _from_table(learning_curve, section, data) if with_learning_curve else None
+        for what, reason in (("permutation importance", importance), ("learning curve", curve)):
+            if isinstance(reason, str):
+                lacking.append(f"No {what} for {section.title}: {reason}.")
         stem = _stem(number, section)
         with drawing(STYLE, _names(section)):
             parts = {
                 title: [_finish(block, section, figures and figures / stem) for block in blocks]
-                for title, blocks in _parts(section, importance).items()
+                for title, blocks in _parts(section, importance, curve).items()
             }
-        chapters.append(_chapter(section, parts, results, shared))
+        chapters.append(_chapter(section, {k: v for k, v in parts.items() if v}, results, shared))
     names = list(dict.fromkeys(section.leader.result.data.name for section in found))
     title = words.series(names) if len(names) <= 3 else f"{len(names)} datasets"
     if len(found) == 1:
         title = found[0].title
-    command = report_command(metric, filters or {})
+    command = report_command(metric, filters or {}, with_learning_curve)
     write_page(
         "report.html", path, title=title, chapters=chapters, tripod=tripod(found), command=command
     )
@@ -97,16 +102,22 @@ def _names(section: Section) -> list[str]:
     data = section.leader.result.data
     texts = [*data.classes, *data.features]
     for name, result in section.jobs:
+        texts += [f"{each.column} {v.name}" for each in result.breakdowns for v in each.levels]
+        texts += [*result.data.scores]
         texts += [name, str(result.method.space), *chain(*result.contrasts.values())]
     return texts
 
 
-def _parts(section: Section, importance: Importance | str) -> dict[str, Iterable[Block]]:
+def _parts(
+    section: Section, importance: Importance | str, curve: LearningCurve | str | None
+) -> dict[str, Iterable[Block]]:
     """Each plot is drawn when its turn comes, so only one is in memory."""
     return {
-        "Leaderboard": chain(leaderboard(section), blend(section)),
+        "Leaderboard": chain(leaderboard(section), feature_sets(section), blend(section)),
         "Data": _data(section),
         "Performance": chain(performance(section), metrics(section)),
+        "Sites, periods and subgroups": breakdowns(section),
+        "Sample size": size(section, curve),
         "Tuning": chain(
             convergence(section),
             landscape(section),
@@ -114,6 +125,7 @@ def _parts(section: Section, importance: Importance | str) -> dict[str, Iterable
             stability.hyperparameters(section),
         ),
         "Features": chain(
+            score_by_size(section),
             influential.selection(section),
             influential.importance(section, importance),
             influential.weights(section),
@@ -157,10 +169,13 @@ def _headline(section: Section) -> list[str]:
     return [best, section.definition.label, str(estimate)]
 
 
-def _importance(section: Section, data: Path | None) -> Importance | str:
+def _from_table(
+    compute: Callable[[JobResult, Dataset, str], T], section: Section, data: Path | None
+) -> T | str:
+    """What needs the leader's table again, or else the reason that it cannot be had."""
     result = section.leader.result
     try:
-        return permutation_importance(result, find_table(result, data), section.metric)
+        return compute(result, find_table(result, data), section.metric)
     except NestlingError as reason:
         return str(reason)
 

@@ -32,7 +32,7 @@ def save_job_pictures(result: JobResult, folder: Path) -> None:
         matrix, roc = (Figure(figsize=(4.2, 3.8)) for _ in range(2))
         axes = matrix.add_axes((0.26, 0.2, 0.68, 0.68))
         draw_confusion(axes, result.matrix, result.data.classes)
-        axes.set_title("Test rows in an average repeat")
+        axes.set_title(f"Test {result.method.unit}s in an average repeat")
         axes = roc.add_axes((0.14, 0.12, 0.82, 0.76))
         axes.set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
         draw_roc(axes, class_series(result), with_intervals=True)

@@ -19,8 +19,10 @@ FORMAT_1_DEFAULTS = {"impute": "median", "pruner": "none"}
 Typed = dict[str, str]
 
 
-def report_command(metric: str | None, filters: Mapping[str, str | None]) -> str:
-    words = ["nestling", "report"]
+def report_command(
+    metric: str | None, filters: Mapping[str, str | None], with_curve: bool = False
+) -> str:
+    words = ["nestling", "report", *(["--learning-curve"] if with_curve else [])]
     for name, value in {"metric": metric, **filters}.items():
         if value is not None:
             # Apart from its option, a value such as `-1` could be read as another.

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from nestling.data.cells.labels import numbered
 from nestling.nested.designs import design_of
-from nestling.results import JobResult
-from nestling.stats.comparison import Comparison, choose_metric, cohorts, compare, ranked
+from nestling.results import Estimate, JobResult
+from nestling.stats.cohorts import cohorts
+from nestling.stats.comparison import Comparison, choose_metric, compare, ranked
 from nestling.stats.metrics import Metric, metrics_of
 
 MOST_FEATURED = 4
@@ -39,6 +40,14 @@ class Section:
     @property
     def optimistic(self) -> str | None:
         return self.leader.result.optimistic
+
+    @property
+    def yardsticks(self) -> dict[str, dict[str, Estimate]]:
+        """Their estimates, by their names."""
+        if self.comparison:
+            return {each.name: each.estimates for each in self.comparison.yardsticks.values()}
+        leader = self.leader.result
+        return {name: leader.yardstick_estimates[k] for k, name in leader.yardstick_names.items()}
 
     @property
     def is_tied(self) -> bool:
@@ -113,6 +122,7 @@ def _facts(result: JobResult) -> list[str]:
         f"target “{data.target}”",
         f"event “{data.classes[1]}”" if len(data.classes) == 2 else f"{len(data.classes)} classes",
         f"{data.n_rows:,} rows",
+        f"by {method.unit}",
         f"{len(data.features):,} features",
         design_of(method).in_words(),
         f"seed {method.seed}",

@@ -6,6 +6,7 @@ from nestling.report.section import Section
 ITEMS = [
     ("7", "Preparing and checking the data", "Data; Checks", "Any earlier steps"),
     ("8a", "The outcome", "Data", "How and when it was assessed"),
+    ("10", "The study size", "Sample size", "How the size came about"),
     ("11", "Missing values", "Data; Methods", "Why they are missing"),
     ("12a", "How the rows were divided", "Methods", ""),
     ("12b", "Coding and scaling of predictors", "Methods", ""),
@@ -15,7 +16,7 @@ ITEMS = [
     ("15", "Model output and threshold", "Methods", "The clinical case for the threshold"),
     ("18f", "The analysis code", "Reproducing this report", "Where to get your configs"),
     ("20a", "Numbers with and without the outcome", "Data", "The flow of participants"),
-    ("23a", "Performance with intervals", "Leaderboard; Performance", "Results in subgroups"),
+    ("23a", "Performance with intervals", "Leaderboard; Performance", "Which subgroups matter"),
 ]  # fmt: skip
 
 

@@ -1,17 +1,25 @@
-"""Rank jobs that share their data and splits, test their differences, and correct the winner."""
+"""Rank jobs that share their rows and splits, test their differences, and correct the winner."""
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from nestling.errors import NestlingError, unknown
-from nestling.naming import job_names
-from nestling.results import YARDSTICKS, Estimate, JobResult, Predictions
+from nestling.results import Estimate, JobResult, Predictions
 from nestling.stats import bootstrap
+from nestling.stats.cohorts import cohorts, names_of
 from nestling.stats.intervals import patients_by_class
-from nestling.stats.metrics import METRICS, Metric, Scored, metrics_of
+from nestling.stats.metrics import (
+    METRICS,
+    Metric,
+    Scored,
+    metrics_of,
+    refuse_descriptive,
+    tuned_metric,
+)
 
 LEVEL = 0.05
 RESAMPLES = 4000
@@ -44,7 +52,7 @@ class Comparison:
     entries: list[Entry]
     """The jobs, best first."""
     yardsticks: dict[str, Entry]
-    """`logistic_regression` and `commonest_class`. They never lead, but may beat the leader."""
+    """The leader's, and any job's scores. They never lead, but may beat the leader."""
     corrected: Estimate
     """The leader's estimate, less what it gained by being picked. With one job, its own."""
 
@@ -58,40 +66,29 @@ class Comparison:
         return metrics_of(self.leader.result.method)[self.metric]
 
 
-@dataclass(frozen=True)
-class Cohort:
-    """Jobs on the same data and splits. Either list may be empty."""
-
-    honest: list[JobResult]
-    optimistic: list[JobResult]
-
-    @property
-    def any_job(self) -> JobResult:
-        return (self.honest or self.optimistic)[0]
-
-
-def cohorts(results: list[JobResult]) -> list[Cohort]:
-    """Sort jobs by data and splits, in the order of each cohort's first job."""
-    found: dict[tuple[str, ...], Cohort] = defaultdict(lambda: Cohort([], []))
-    for result in results:
-        data = result.data
-        cohort = found[data.name, data.target, data.digest, result.splits_digest]
-        (cohort.optimistic if result.optimistic else cohort.honest).append(result)
-    return list(found.values())
+class _Contender(NamedTuple):
+    predictions: Predictions
+    replicates: list[float] | None
+    """Of a user's own metric."""
 
 
 def contests(results: list[JobResult], metric: str | None = None) -> list[list[JobResult]]:
     """Of jobs that come newest first, the sets of honest ones that a model may be picked from.
 
-    A set is left out if its leader ran again with another seed: the better draw would be luck.
+    Jobs with other features make another set, since a column may have been dropped as a leak. A set
+    is left out if its leader ran again with another seed: the better draw would be luck.
     """
+    sets = defaultdict(list)
+    for number, cohort in enumerate(cohorts([each for each in results if not each.optimistic])):
+        for job in cohort.honest:
+            sets[number, job.data.digest].append(job)
     found = []
     newer: set[tuple[str, ...]] = set()
-    for cohort in cohorts([result for result in results if not result.optimistic]):
-        _, leader = ranked(cohort.honest, choose_metric(cohort.honest, metric))[0]
+    for jobs in sorted(sets.values(), key=lambda jobs: -jobs[0].started):
+        _, leader = ranked(jobs, choose_metric(jobs, metric))[0]
         if _but_for_seed(leader) not in newer:
-            found.append(cohort.honest)
-        newer.update(map(_but_for_seed, cohort.honest))
+            found.append(jobs)
+        newer.update(map(_but_for_seed, jobs))
     return found
 
 
@@ -105,6 +102,7 @@ def choose_metric(results: list[JobResult], metric: str | None) -> str:
     tuned, shared = {result.method.metric for result in results}, shared_metrics(results)
     if metric is None:
         return tuned.pop() if len(tuned) == 1 and tuned <= shared.keys() else "roc_auc"
+    refuse_descriptive(metric)
     if metric in tuned - shared.keys():
         raise NestlingError(
             f"Not all of these jobs measured {metric} with the same function. Choose another "
@@ -126,7 +124,7 @@ def ranked(results: list[JobResult], metric: str) -> list[tuple[str, JobResult]]
 
     Jobs that differ only in their threshold tie on AUC, and the newest is the one meant.
     """
-    named = zip(job_names([result.method for result in results]), results, strict=True)
+    named = zip(names_of(results), results, strict=True)
     sign = metrics_of(results[0].method)[metric].sign
     return sorted(
         named, key=lambda job: (-sign * job[1].estimates[metric].value, -job[1].started, job[0])
@@ -140,12 +138,15 @@ def compare(results: list[JobResult], metric: str | None = None) -> Comparison:
     definition = metrics_of(results[0].method)[metric]
     sign, jobs = definition.sign, ranked(results, metric)
     leader = jobs[0][1]
+    owners = {key: job for _, job in reversed(jobs) for key in job.yardstick_names}
+    owners = {key: owners[key] for _, job in jobs for key in job.yardstick_names}
     rows: list[tuple[str, JobResult | None, dict[str, Estimate]]] = [
         *((name, result, result.estimates) for name, result in jobs),
-        *((name, None, leader.yardstick_estimates[key]) for key, name in YARDSTICKS.items()),
+        *((job.yardstick_names[k], None, job.yardstick_estimates[k]) for k, job in owners.items()),
     ]
     values = np.array([estimates[metric].value for _, _, estimates in rows])
-    patients, folds = _covariances([result for _, result in jobs], definition)
+    contenders = [*(_own(job) for _, job in jobs), *map(_yardstick, owners.values(), owners)]
+    patients, folds = _covariances(leader, contenders, definition)
     rarest = patients_by_class(leader.predictions).min()
     tests = [(None, None), *_paired_tests(values, [patients, folds], len(jobs), rarest)]
     entries = [Entry(*row, row[2][metric], *test) for row, test in zip(rows, tests, strict=True)]
@@ -154,16 +155,21 @@ def compare(results: list[JobResult], metric: str | None = None) -> Comparison:
     gain = sign * selection_gain(sign * values[contest], patients[contest, contest], factor)
     limits = definition.bounds(len(leader.data.classes))
     corrected = np.clip(np.subtract(entries[0].estimate, gain), *limits)
-    yardsticks = dict(zip(YARDSTICKS, entries[len(jobs) :], strict=True))
+    yardsticks = dict(zip(owners, entries[len(jobs) :], strict=True))
     return Comparison(metric, entries[contest], yardsticks, Estimate(*corrected.tolist()))
 
 
 def difference_from(job: JobResult, other: Predictions, metric: Metric) -> Estimate:
     """Other predictions for the job's test rows minus its own, with a paired interval."""
-    values = np.array([metric.value(Scored.of(each)) for each in (job.predictions, other)])
-    covariances = _covariances([job, job.model_copy(update={"predictions": other})], metric)
-    rarest = patients_by_class(job.predictions).min()
-    return _paired_tests(values, list(covariances), 2, rarest)[0][0]
+    values = [metric.value(Scored.of(each)) for each in (job.predictions, other)]
+    return _second_minus_first(job, [_own(job), _Contender(other, None)], values, metric)
+
+
+def lead_over(job: JobResult, yardstick: str) -> Estimate:
+    """The job minus one of its yardsticks in the tuned metric, with a paired interval."""
+    metric = tuned_metric(job.method)
+    values = [job.yardstick_estimates[yardstick][metric.name].value, job.estimate.value]
+    return _second_minus_first(job, [_yardstick(job, yardstick), _own(job)], values, metric)
 
 
 def selection_gain(values: np.ndarray, covariance: np.ndarray, factor: float) -> float:
@@ -204,20 +210,34 @@ def _require_one_honest_cohort(results: list[JobResult]) -> None:
         )
 
 
-def _covariances(jobs: list[JobResult], metric: Metric) -> tuple[np.ndarray, np.ndarray]:
-    """Of the jobs' and then the yardsticks' estimates.
+def _own(job: JobResult) -> _Contender:
+    return _Contender(job.predictions, job.replicates.get("job"))
 
-    One is from the patients, and the other from the thresholds that each fold learned.
-    """
-    leader = jobs[0]
+
+def _yardstick(job: JobResult, key: str) -> _Contender:
+    return _Contender(job.yardsticks[key], job.replicates.get(key))
+
+
+def _second_minus_first(
+    job: JobResult, pair: list[_Contender], values: list[float], metric: Metric
+) -> Estimate:
+    covariances, rarest = _covariances(job, pair, metric), patients_by_class(job.predictions).min()
+    return _paired_tests(np.array(values), list(covariances), 2, rarest)[0][0]
+
+
+def _covariances(
+    leader: JobResult, contenders: list[_Contender], metric: Metric
+) -> tuple[np.ndarray, np.ndarray]:
+    """One is from the patients, and the other from the thresholds that each fold learned."""
     if metric.influence is None:
-        samples = [job.replicates["job"] for job in jobs]
-        patients = bootstrap.covariance(samples + [leader.replicates[key] for key in YARDSTICKS])
+        patients = bootstrap.covariance([each.replicates or [] for each in contenders])
         return leader.variance_factor * patients, np.zeros_like(patients)
-    split, n_rows, by_patient, by_fold = leader.predictions.split, leader.data.n_rows, [], []
-    for each in [job.predictions for job in jobs] + [leader.yardsticks[key] for key in YARDSTICKS]:
-        moves = metric.influence(Scored.of(each))
-        by_patient.append(np.bincount(each.group, moves))
+    split, n_rows, by_patient, by_fold = leader.predictions.split, leader.n_units, [], []
+    # Fewer features can make more rows copies of each other. The coarsest blocks serve all.
+    group = min((each.predictions.group for each in contenders), key=np.max)
+    for each in contenders:
+        moves = metric.influence(Scored.of(each.predictions))
+        by_patient.append(np.bincount(group, moves))
         by_fold.append(np.bincount(split, moves))
     patients, folds = np.array(by_patient), np.array(by_fold)
     n_folds, scale = folds.shape[1], 0.0

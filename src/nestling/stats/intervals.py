@@ -14,8 +14,14 @@ from nestling.stats.metrics import METRICS, Metric, Scored
 from nestling.stats.metrics.metric import Headcount
 
 Z = 1.959963984540054
-UNFORESEEN = 0.5
-"""The share of a threshold's variance that its inner folds may miss. Set by the simulation."""
+# These four were set by simulation.
+CROSSING = 0.6
+"""How much of the worst case, which paired tests allow for, shared training rows usually add."""
+FEW = 4.0
+"""A model of this many patients in the rarest class has twice the variance again."""
+UNFORESEEN, DOUBT = 0.5, 0.3
+"""The shares of a threshold's variance that its inner folds miss, and of its squared shift that
+may be wrong."""
 
 
 def estimates(
@@ -23,32 +29,37 @@ def estimates(
     factor: float,
     studies: Sequence[StudySummary] = (),
     metrics: Iterable[Metric] = METRICS.values(),
+    rate_factor: float = 1.0,
 ) -> dict[str, Estimate]:
-    """Each metric that has an influence. `factor` is on the variance, and is 1 for a fixed model.
+    """Each metric that has a value and an influence.
 
-    With the job's `studies`, the final one last, the intervals allow for the final model's own
-    threshold. Without them they describe the outer models on average.
+    The factors are a design's, and are 1 for a fixed model. With the job's `studies`, the final one
+    last, the intervals allow for the final model's own threshold. Without them they describe the
+    outer models on average.
     """
     scored = Scored.of(outer)
     headcount, split = _headcount(outer, scored.matrix), scored.fold
     visit = np.unique(outer.group * (split.max() + 1) + split, return_inverse=True)[1]
+    scarcity = 1 + FEW / max(headcount.actual.min(), FEW) if factor > 1 else 1.0
     found, last = {}, {}
     for metric in metrics:
         if metric.influence is None:
             continue
-        value, moves = metric.value(scored), metric.influence(scored)
-        variance, patients = (
-            factor * _sum_of_squares(moves, outer.group),
-            metric.patients(headcount),
-        )
+        if math.isnan(value := metric.value(scored)):
+            continue
+        moves, patients = metric.influence(scored), metric.patients(headcount)
+        variance = _variance(metric, moves, outer, scored, factor, rate_factor) * scarcity
         floor, ceiling = metric.bounds(scored.n_classes)
         low, high = _ends(value, variance, patients, floor, ceiling)
         if metric.unflattered:
             unflattered = metric.unflattered(scored, value)
             low = min(low, _ends(unflattered, variance, patients, floor, ceiling)[0])
+        if metric.highest and factor > 1:
+            high = max(high, metric.highest(value, high))
         if metric.uses_threshold:
-            centre = value + _final_shift(metric.name, studies)
-            reach = Z * math.sqrt(UNFORESEEN * _wander(moves, split, visit))
+            shift = _final_shift(metric.name, studies)
+            centre = value + shift
+            reach = Z * math.sqrt(UNFORESEEN * _wander(moves, split, visit) + DOUBT * shift**2)
             low = min(low, centre - math.hypot(value - low, reach))
             high = max(high, centre + math.hypot(high - value, reach))
         if metric.lowest_from and studies and scored.n_classes == 2:
@@ -82,6 +93,30 @@ def proportion(value: float, variance: float, patients: float) -> Estimate:
     return Estimate(value, min(max(centre - half, 0), value), max(min(centre + half, 1), value))
 
 
+def _variance(
+    metric: Metric,
+    moves: np.ndarray,
+    outer: Predictions,
+    scored: Scored,
+    factor: float,
+    rate_factor: float,
+) -> float:
+    """One part comes from how common the classes happen to be, and the rest from within them."""
+    crossed = 1 + CROSSING * (factor - 1)
+    if metric.model_variance:
+        times_tested = outer.weights.sum() / len(np.unique(outer.row))
+        least = metric.model_variance(scored) * times_tested
+        return crossed * max(_sum_of_squares(moves, outer.group), least)
+    if factor == 1:
+        return _sum_of_squares(moves, outer.group)
+    means = np.bincount(outer.label, moves) / np.maximum(
+        np.bincount(outer.label, outer.weights), 1e-12
+    )
+    of_rate = means[outer.label] * outer.weights
+    within = _sum_of_squares(moves - of_rate, outer.group)
+    return crossed * within + rate_factor * _sum_of_squares(of_rate, outer.group)
+
+
 def _ends(
     value: float, variance: float, patients: float, floor: float, ceiling: float
 ) -> tuple[float, float]:
@@ -102,7 +137,8 @@ def _headcount(outer: Predictions, matrix: np.ndarray) -> Headcount:
     actual = patients_by_class(outer)
     total = actual.sum()
     # Half a patient keeps the interval finite for a class that is never predicted.
-    return Headcount(actual, np.clip(total * matrix.sum(axis=0) / matrix.sum(), 0.5, total - 0.5))
+    called = np.clip(total * matrix.sum(axis=0) / matrix.sum(), 0.5, total - 0.5)
+    return Headcount(actual, called, np.maximum(total * outer.probabilities.mean(axis=0), 1e-9))
 
 
 def _final_shift(metric: str, studies: Sequence[StudySummary]) -> float:

@@ -34,19 +34,20 @@ class Request:
     @cached_property
     def key(self) -> str:
         """The same for the same work, whatever its file, experiment and number of workers."""
-        return self._hash(set())
+        return self._hash(set(), self.dataset.report_digest)
 
     @cached_property
     def scores_key(self) -> str:
-        """The same for jobs that differ only in length, in which a point has the same score."""
+        """The same for jobs in which a point has the same score, such as a longer search."""
         return self._hash({"n_trials", "patience", "permutations", "label"})
 
-    def _hash(self, without: set[str]) -> str:
+    def _hash(self, without: set[str], reported: str = "") -> str:
         method, dataset = self.settings.method, self.dataset
         parts = (
             method.model_dump_json(exclude={"dataset", *without}),
             (dataset.name, dataset.target, dataset.model_digest, dataset.splits_patients),
-            method.dataset.decimal,
+            (method.dataset.decimal, reported),
+            method.unit == "patient" and (dataset.group_column, method.dataset.group_pattern),
             [versions(method)[name] for name in ("nestling", "scikit-learn", "optuna")],
             further_versions(method),
             method.cv.splitter and make_plan(method, dataset).digest,

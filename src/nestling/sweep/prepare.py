@@ -8,6 +8,7 @@ from nestling.data.load import load
 from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError
 from nestling.naming import job_names
+from nestling.nested import units
 from nestling.nested.members import shares_of_trials
 from nestling.nested.plan import make_plan
 from nestling.nested.search import is_grid
@@ -61,6 +62,7 @@ def suited(method: Method, dataset: Dataset) -> Method:
         None,
         [
             TASKS[method.task].refusal(method, dataset),
+            units.refusal(method, dataset),
             *(line for each in method.single_methods() for line in refusals(each, dataset)),
         ],
     ):

@@ -48,10 +48,18 @@ def learn_rule(
 def choose_threshold(
     event: np.ndarray, y: np.ndarray, threshold: Threshold, weights: np.ndarray | None = None
 ) -> float:
-    """The best cut under the rule, halfway between two neighbouring probabilities."""
+    """The best cut under the rule. A search of the ROC curve would follow its noise.
+
+    On calibrated probabilities, Youden's best cut is the prevalence. A cost's is 1 / (1 + cost).
+    """
     wanted = threshold.value or 0.0
     if threshold.rule == "fixed":
         return wanted
+    if threshold.rule == "cost":
+        return 1 / (1 + wanted)
+    if threshold.rule == "youden":
+        # The prevalence as the probabilities give it, so that a nearly flat model is cut in two.
+        return float(np.average(event, weights=weights))
     order = np.argsort(event)[::-1]
     ranked = event[order]
     # Cut i calls the first `called[i]` rows positive. Tied rows cannot be parted.
@@ -63,13 +71,9 @@ def choose_threshold(
         tp, fp = (np.append(0, (weights * side)[order].cumsum())[called] for side in (y, 1 - y))
     if threshold.rule == "sensitivity":
         cut = np.argmax(tp >= wanted * tp[-1] - 1e-9)
-    elif threshold.rule == "specificity":
-        cut = np.argmax(np.where(fp <= (1 - wanted) * fp[-1] + 1e-9, tp, -1))
-    elif threshold.rule == "cost":
-        cut = np.argmax(wanted * tp - fp)
     else:
-        cut = np.argmax(tp * fp[-1] - fp * tp[-1])
-    size = called[cut]
+        cut = np.argmax(np.where(fp <= (1 - wanted) * fp[-1] + 1e-9, tp, -1))
+    size = called[cut]  # The threshold lies halfway between two neighbouring probabilities.
     if size == len(y):
         return 0.0
     above = ranked[size - 1] if size else 1.0

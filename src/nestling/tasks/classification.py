@@ -13,6 +13,7 @@ from nestling.results import Predictions
 from nestling.scorers.fold import Fold, Scores
 from nestling.settings import PLAIN_CODING, Component, Method, Select
 from nestling.stats.metrics import Metric, Scored, metrics_of
+from nestling.stats.metrics.reliability import CALIBRATION, net_benefit
 from nestling.tasks.calibration import learn_rule, standardisation
 from nestling.tasks.task import Task, Tested
 
@@ -41,6 +42,10 @@ class Classification(Task):
 
     def metrics(self, method: Method) -> dict[str, Metric]:
         return metrics_of(method)
+
+    def descriptive(self, threshold: float | None) -> list[Metric]:
+        benefit = [net_benefit(threshold)] if threshold and threshold < 1 else []
+        return [*CALIBRATION.values(), *benefit]
 
     def calibrate(self, folds: list[Scores], tested: Tested, method: Method) -> tuple[Rule, Scored]:
         standardised = []

@@ -53,6 +53,10 @@ class Task(ABC):
         """What every trial and fold is measured by."""
 
     @abstractmethod
+    def descriptive(self, threshold: float | None) -> list[Metric]:
+        """What a finished job is also measured by, given its final model's threshold."""
+
+    @abstractmethod
     def calibrate(self, folds: list[Scores], tested: Tested, method: Method) -> tuple[Rule, Scored]:
         """The rule that out-of-fold scores give, and its predictions for those same rows."""
 

@@ -22,6 +22,7 @@ def upgrade(fields: dict[str, Any], tested: Predictions) -> dict[str, Any]:
     }
     return fields | {
         "method": method,
+        "tested_digest": tested.digest,
         "n_predictions": round(np.sum(fields["matrix"]) * method["cv"]["repeats"]),
         "variance_factor": 1 + len(np.unique(tested.row)) / fields["data"]["n_rows"],
     }

@@ -15,13 +15,11 @@ from nestling.data.formats.export import as_csv
 from nestling.errors import NestlingError
 from nestling.predictor import saved
 from nestling.predictor.model import Predictor
-from nestling.results import FORMAT, YARDSTICKS, JobResult, Predictions
+from nestling.results import FORMAT, SCORE, YARDSTICKS, JobResult, Predictions
 from nestling.settings import MASK
 from nestling.tracking import format1
 from nestling.tracking.model_folder import MODEL, MODEL_FILE, save_model
 
-SCORES = ("result.json", "predictions.csv", *(f"predictions_{name}.csv" for name in YARDSTICKS))
-"""The files that a comparison needs."""
 JOURNAL = "journal.jsonl.gz"
 """Every trial in full, so that a longer search need not score its points again."""
 
@@ -30,16 +28,23 @@ class DamagedError(NestlingError):
     """One of a job's files is missing or cut short."""
 
 
+def needed_to_compare(n_scores: int) -> list[str]:
+    """The result, its predictions, and those of each yardstick."""
+    yardsticks = [*YARDSTICKS, *(f"score_{number}" for number in range(n_scores))]
+    return ["result.json", "predictions.csv", *(f"predictions_{name}.csv" for name in yardsticks)]
+
+
 def save(result: JobResult, folder: Path) -> None:
     (folder / "result.json").write_text(result.model_dump_json(indent=1), encoding="utf-8")
     config = yaml.safe_dump(
         result.method.model_dump(mode="json"), sort_keys=False, allow_unicode=True
     )
     (folder / "config.yaml").write_text(config, encoding="utf-8")
-    tables = {"predictions": result.predictions}
-    tables |= {f"predictions_{name}": each for name, each in result.yardsticks.items()}
-    for name, each in tables.items():
-        (folder / f"{name}.csv").write_bytes(as_csv(each.to_frame(result.data.classes)))
+    tables = [result.predictions, *(result.yardsticks[key] for key in result.yardstick_names)]
+    for name, each in zip(needed_to_compare(len(result.data.scores))[1:], tables, strict=True):
+        (folder / name).write_bytes(as_csv(each.to_frame(result.data.classes)))
+    if result.breakdowns:
+        (folder / "breakdowns.csv").write_bytes(as_csv(result.breakdown_frame()))
     assert result.trials is not None
     (folder / "trials.csv").write_bytes(as_csv(result.trials))
     save_model(result, folder / MODEL)
@@ -54,19 +59,20 @@ def load(folder: Path, run_id: str, trials: bool = False, model: bool = False) -
         raise NestlingError(f"A newer Nestling wrote the job {run_id}. Upgrade.")
     with _reading("result.json"):
         classes, is_format_1 = fields["data"]["classes"], "steps" not in fields["method"]
-    tables = []
-    for name in SCORES[1:]:
+        scores = [SCORE + name for name in fields["data"].get("scores", ())]
+    names, tables = needed_to_compare(len(scores))[1:], []
+    for name in names:
         with _reading(name):
             tables.append(_read_predictions(_whole_lines(folder / name), classes))
     with _reading("result.json"):
         fields = format1.upgrade(fields, tables[0]) if is_format_1 else fields
         n_predictions = fields["n_predictions"]
-    for name, table in zip(SCORES[1:], tables, strict=True):
+    for name, table in zip(names, tables, strict=True):
         if len(table.row) != n_predictions:
             raise DamagedError(f"{name} is cut short or unreadable")
     fields |= {
         "predictions": tables[0],
-        "yardsticks": dict(zip(YARDSTICKS, tables[1:], strict=True)),
+        "yardsticks": dict(zip([*YARDSTICKS, *scores], tables[1:], strict=True)),
     }
     if trials:
         with _reading("trials.csv"):

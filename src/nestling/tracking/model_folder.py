@@ -28,7 +28,7 @@ _distributions = cache(metadata.packages_distributions)
 
 
 def save_model(result: JobResult, folder: Path) -> None:
-    facts = {"nestling_format": FORMAT, "columns": list(result.model.used)}
+    facts = {"nestling_format": FORMAT, "columns": list(result.model.columns)}
     if result.optimistic:
         facts["optimistic"] = result.optimistic
     own_code = {path: text for files in result.model.sources for path, text in files.items()}
@@ -65,7 +65,7 @@ def _signature(model: Predictor) -> ModelSignature:
     if model.caution:
         outputs.append(ColSpec("string", "warning"))
     return ModelSignature(
-        Schema([ColSpec(AnyType(), name) for name in model.used]),
+        Schema([ColSpec(AnyType(), name) for name in model.columns]),
         Schema(outputs),
         ParamSchema([ParamSpec("extrapolate", "boolean", False)]),
     )

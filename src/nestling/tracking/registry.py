@@ -15,7 +15,7 @@ from mlflow.exceptions import MlflowException
 
 from nestling.errors import NestlingError
 from nestling.predictor.model import Predictor
-from nestling.results import HEADLINE, Estimate, JobResult
+from nestling.results import HEADLINE, Estimate, JobResult, with_ends
 from nestling.settings import Threshold
 from nestling.tracking import finished, runs
 from nestling.tracking.job_files import DamagedError
@@ -108,6 +108,9 @@ def _try_model(store: Store, run: Run) -> None:
             # MLflow misreads a path that holds %, ? or #, so it gets a copy under a plain one.
             copy = shutil.copytree(folder / MODEL, f"{scratch}/{MODEL}")
             served = mlflow.pyfunc.load_model(copy, suppress_warnings=True)
+            # No id can be made up to suit a pattern, and one row is a whole patient anyway.
+            if ours.patient_column:
+                ours.patient_column = served.get_raw_model().patient_column = None
             with warnings.catch_warnings(action="ignore"):
                 answers = [each.predict(_plausible_row(ours)) for each in (ours, served)]
         columns = [f"probability_{name}" for name in ours.classes]
@@ -132,7 +135,4 @@ def _plausible_row(model: Predictor) -> pd.DataFrame:
 
 
 def _estimate_tags(key: str, estimate: Estimate) -> dict[str, str]:
-    return {
-        f"{key}{end}": repr(float(v))
-        for end, v in zip(("", "_low", "_high"), estimate, strict=True)
-    }
+    return {name: repr(float(value)) for name, value in with_ends({key: estimate}).items()}

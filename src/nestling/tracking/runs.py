@@ -12,7 +12,7 @@ from statistics import fmean
 import numpy as np
 
 from nestling.naming import flat_settings, plain_name
-from nestling.results import FORMAT, JobResult, StudySummary, Trial
+from nestling.results import FORMAT, SCORE, JobResult, StudySummary, Trial, with_ends
 from nestling.settings import MASK, Method, Params
 from nestling.tracking.views import View, job_list
 
@@ -21,7 +21,7 @@ DATASET, DATA_HASH, SPLITS_HASH = "nestling.dataset", "nestling.data_hash", "nes
 TASK, JOURNAL = "nestling.task", "nestling.journal"
 OPTIMISTIC, FORMAT_TAG, ERROR = "nestling.optimistic", "nestling.format", "nestling.error"
 SCORES_KEY = "nestling.scores_key"
-STOPPED = "nestling.stopped"
+STOPPED, N_SCORES = "nestling.stopped", "nestling.n_scores"
 STUDY, NAMESAKES = "nestling.study", "nestling.namesakes"
 NOTE, USER = "mlflow.note.content", "mlflow.user"
 MAX_NAME, MAX_PARAM, MAX_TAG = 250, 6000, 8000
@@ -72,20 +72,43 @@ def estimates(result: JobResult) -> dict[str, float]:
     """The metrics that a job shares with its logged model."""
     # The tuned one is first, for the Compare page.
     metrics: dict[str, float] = {result.method.metric: result.estimate.value}
-    # MLflow refuses many characters in a key, so a class such as >50K goes by its position.
-    is_plain = all(re.fullmatch(r"[A-Za-z0-9_ -]{1,50}", name) for name in result.per_class)
-    prefixes = [f"class_{n if is_plain else i}/" for i, n in enumerate(result.per_class)]
-    for prefix, each in zip(
-        ["", *prefixes], [result.estimates, *result.per_class.values()], strict=True
-    ):
-        for name, (value, low, high) in each.items():
-            key = prefix + name
-            metrics |= {key: value, f"{key}_low": low, f"{key}_high": high}
+    metrics |= with_ends(result.estimates)
+    for key, each in zip(_as_keys(list(result.per_class)), result.per_class.values(), strict=True):
+        metrics |= with_ends(each, f"class_{key}/")
     return metrics
+
+
+def _as_keys(names: list[str]) -> list[str]:
+    """MLflow refuses many characters in a key, so names such as >50K go by their positions."""
+    plain = [name.strip("()") for name in names]
+    is_plain = all(
+        re.fullmatch(r"[A-Za-z0-9_ -]+(\.\d[A-Za-z0-9_ -]*){0,2}", name) for name in plain
+    )
+    is_usable = is_plain and len(set(plain)) == len(plain) and max(map(len, plain), default=0) <= 50
+    return plain if is_usable else list(map(str, range(len(names))))
+
+
+def _analyses(result: JobResult) -> dict[str, float]:
+    """Sites, periods, subgroups, existing scores, and how far risks move."""
+    metrics: dict[str, float] = {}
+    tuned = result.method.metric
+    columns = _as_keys([each.column for each in result.breakdowns])
+    for column, each in zip(columns, result.breakdowns, strict=True):
+        start = f"subgroup_{column}" if each.kind == "subgroup" else each.kind
+        for key, level in zip(_as_keys([v.name for v in each.levels]), each.levels, strict=True):
+            metrics |= with_ends(level.estimates, f"{start}/{key}/")
+        for name, pooled in each.pooled.items():
+            metrics |= with_ends({name: pooled.mean}, "sites_pooled/")
+            metrics |= with_ends({name: pooled.new_site}, "new_site/") if pooled.new_site else {}
+    for key, (name, lead) in zip(_as_keys(list(result.leads)), result.leads.items(), strict=True):
+        alone = result.yardstick_estimates[SCORE + name][tuned]
+        metrics |= with_ends({tuned: alone, "lead": lead}, f"score_{key}/")
+    return metrics | {f"steadiness/{name}": value for name, value in result.steadiness or ()}
 
 
 def finished_job(run_id: str, result: JobResult) -> Run:
     metrics = {_tuned(result.method.metric): result.estimate.value} | _counts(result.matrix)
+    metrics |= _analyses(result)
     if result.permutations:
         metrics["permutation_p"] = result.permutations.p_value
     for member in result.members:
@@ -93,7 +116,10 @@ def finished_job(run_id: str, result: JobResult) -> Run:
         metrics[f"member.{member.name}.{member.metric}"] = member.estimate.value
     if result.selection:
         metrics["selection_stability"] = result.selection.stability
+    if result.selection and result.selection.cost is not None:
+        metrics["selection_cost"] = result.selection.cost
     tags = _fitted_tags(result.final, result.matrix, result.data.classes)
+    tags |= {N_SCORES: str(len(result.data.scores))} if result.data.scores else {}
     tags |= {f"nestling.version.{name}": value for name, value in result.versions.items()}
     for check in result.checks:
         key = f"nestling.check.{re.sub(r'[^A-Za-z0-9]+', '_', check.name)}"

@@ -6,7 +6,8 @@ from datetime import datetime
 
 from nestling.errors import NestlingError
 from nestling.results import JobResult
-from nestling.stats.comparison import choose_metric, cohorts, compare, contests, ranked
+from nestling.stats.cohorts import cohorts
+from nestling.stats.comparison import choose_metric, compare, contests, ranked
 from nestling.tracking.finished import task_of
 from nestling.tracking.registry import Choice, rule_in_words
 from nestling.tracking.versions import InUse
@@ -35,6 +36,8 @@ def choose_best(
     if len(found) > 1:
         leaders = [ranked(each, choose_metric(each, metric))[0] for each in found]
         problem = "These jobs differ in their data or splits, so they cannot be ranked together."
+        if len(cohorts([job for each in found for job in each])) == 1:
+            problem = "These jobs differ in their features, and only you know which may be used."
         raise NestlingError(
             _offer(f"{problem} Each kind has its leader.", leaders, metric, command)
         )

@@ -1,7 +1,7 @@
 """Rank jobs, in a table for each set that shares its data and splits."""
 
 from nestling.results import JobResult
-from nestling.stats.comparison import cohorts
+from nestling.stats.cohorts import cohorts
 from nestling.workflows.standings import Standings
 
 

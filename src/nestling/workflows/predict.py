@@ -28,6 +28,9 @@ def predict(registered: Registered, table: Path, output: Path, extrapolate: bool
     lines = [*patients.notes, *reading.doubts]
     if patients.empty_lines:
         lines.append(f"Left out as empty: {wording.rows(list(patients.empty_lines))}.")
+    if reading.patients is not None:
+        n_patients = wording.count(reading.patients.max() + 1, "patient")
+        lines.append(f"Each patient's rows share one decision, for {n_patients} in all.")
     n_withheld = reading.is_withheld.sum()
     n_noted = (reading.notes != "").sum() - n_withheld
     return [

@@ -1,29 +1,24 @@
 """One cohort's comparison, as sections to read and as records for programs."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from nestling.data import wording
 from nestling.data.wording import count
-from nestling.naming import job_names
 from nestling.nested.designs import design_of
+from nestling.report.listings import Listing, breakdown_listings, in_brief
 from nestling.results import Estimate, JobResult
 from nestling.settings import Method
-from nestling.stats.comparison import LEVEL, Cohort, Comparison, Entry, choose_metric, compare
+from nestling.stats.cohorts import Cohort, differ_in_features, names_of
+from nestling.stats.comparison import LEVEL, Comparison, Entry, choose_metric, compare
+from nestling.stats.metrics.reliability import CALIBRATION
 
 SHORT_ID = 7
 
 
-class Listing(NamedTuple):
-    title: str
-    headings: list[str]
-    rows: list[list[str]]
-    notes: list[str]
-    is_warning: bool = False
-
-
 def describe_splits(method: Method) -> str:
-    return f"{design_of(method).in_brief()}, seed {method.seed}"
+    unit = ", unit=patient" if method.unit == "patient" else ""
+    return f"{design_of(method).in_brief()}, seed {method.seed}{unit}"
 
 
 class Standings:
@@ -31,19 +26,22 @@ class Standings:
         self._job = cohort.any_job
         self._metric = choose_metric(cohort.honest or cohort.optimistic, metric)
         self._comparison = compare(cohort.honest, self._metric) if cohort.honest else None
-        names = job_names([result.method for result in cohort.optimistic])
+        names = names_of(cohort.optimistic)
         self._optimistic = sorted(
             zip(names, cohort.optimistic, strict=True), key=lambda job: job[0]
         )
 
     def sections(self) -> Iterator[Listing]:
-        data, metric = self._job.data, self._metric
+        data, metric, unit = self._job.data, self._metric, self._job.method.unit
         splits = describe_splits(self._job.method)
-        title = f"{data.name}, {data.outcome}, {data.n_rows:,} rows: {splits}"
+        title = f"{data.name}, {data.outcome}, {count(self._job.n_units, unit)}: {splits}"
         headings = ["run and job", f"{metric} (95%)"]
         if found := self._comparison:
             rows = [_row(entry) for entry in (*found.entries, *found.yardsticks.values())]
             yield Listing(title, [*headings, "minus the leader", "p"], rows, _notes(found))
+            jobs = ((entry.name, entry.result) for entry in found.entries if entry.result)
+            for name, result in [job for job in jobs if job[1].breakdowns][:1]:
+                yield from breakdown_listings(result, name)
         if self._optimistic:
             rows = [
                 [_label(name, result), str(result.estimates.get(metric, "not measured"))]
@@ -122,6 +120,14 @@ def _notes(found: Comparison) -> list[str]:
             f"Corrected for picking the best of {len(found.entries)}: "
             f"{found.metric} {found.corrected}. Report this one.",
         ]
+    if differ_in_features([entry.result for entry in found.entries if entry.result]):
+        notes.append(
+            "The jobs differ in their features. Untuned logistic regression has the leader's."
+        )
+    if figures := [f"{k} {leader.estimates[k]}" for k in CALIBRATION if k in leader.estimates]:
+        notes.append(f"The leader's {' and '.join(figures)}, ideally 1.")
+    if moves := leader.result and leader.result.steadiness:
+        notes.append(f"For the leader, {in_brief(moves)}.")
     for entry in found.yardsticks.values():
         assert entry.difference
         if entry.tied:
@@ -138,7 +144,21 @@ def _scored(name: str, result: JobResult | None, metrics: dict[str, Estimate]) -
         "model": result.method.model.name if result else None,
         "sampler": result.method.sampler.name if result else None,
         "metrics": {key: estimate._asdict() for key, estimate in metrics.items()},
+        "features": list(result.data.features) if result else None,
+        "breakdowns": [_named_ends(each.model_dump()) for each in result.breakdowns]
+        if result
+        else [],
+        "steadiness": result.steadiness.model_dump() if result and result.steadiness else None,
     }
+
+
+def _named_ends(fields: Any) -> Any:
+    """With every estimate as a dictionary, as the metrics are."""
+    if isinstance(fields, tuple):
+        return Estimate(*fields)._asdict()
+    if isinstance(fields, dict):
+        return {name: _named_ends(each) for name, each in fields.items()}
+    return list(map(_named_ends, fields)) if isinstance(fields, list) else fields
 
 
 def _ranked(entry: Entry) -> dict[str, Any]:

@@ -33,6 +33,8 @@ def cohort_settings(typed: Overrides) -> DatasetSpec:
     spec = compose_dataset(typed)
     if spec.weight or "dataset.folds" in typed:
         raise NestlingError("validate takes neither dataset.weight nor dataset.folds.")
+    for key in {f"dataset.{name}" for name in ("site", "date", "subgroups", "scores")} & set(typed):
+        raise NestlingError(f"validate does not take {key}. Choose rows with dataset.filter.")
     return spec
 
 
@@ -46,8 +48,10 @@ def validate(
     outside = read_cohort(spec, job.model, extrapolate)
     if job.data.weight:
         outside.cautions.append("Training had sample weights, and here each row counts once.")
+    if job.method.unit == "patient":
+        outside.cautions.append("The model decides for whole patients, so the metrics count those.")
     cohort, coded, n_withheld, _ = outside
-    found = validation.validate(job.model, coded, cohort)
+    found = validation.validate(job.model, coded, cohort, job.method)
     overlap = find_overlap(spec, cohort, coded, job)
 
     record = {"dataset": cohort.name, "data_hash": cohort.digest, "n_rows": len(cohort.y)}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nestling.data import wording
+from nestling.data import sample_size, wording
 from nestling.data.cells.spelling import name_key
 from nestling.data.checks.findings import Findings
 from nestling.data.checks.separation import feature_auc
@@ -13,7 +13,6 @@ from nestling.data.spec import DatasetSpec
 
 # The best honest feature of the breast cancer table reaches 0.975.
 NEAR_PERFECT_AUC = 0.98
-EVENTS_PER_FEATURE = 5
 _FEW_VALUES = 12
 
 
@@ -119,13 +118,13 @@ def _check_events(
     features: Features, target: Target, people: np.ndarray, findings: Findings
 ) -> None:
     counts = [len(np.unique(people[target.y == label])) for label in range(len(target.classes))]
-    rarest = int(np.argmin(counts))
-    width = len(features.names)
-    if counts[rarest] < EVENTS_PER_FEATURE * width:
-        unit = "row" if people.max() + 1 == len(people) else "patient"
+    need = sample_size.needed(counts, sample_size.n_parameters(features.names, features.levels))
+    if need.patients > sum(counts):
+        rarest = int(np.argmin(counts))
         findings.warn(
             "few-events",
-            f"'{target.classes[rarest]}' has {wording.count(counts[rarest], unit)} for "
-            f"{wording.count(width, 'feature')}, under {EVENTS_PER_FEATURE} for each. Expect "
-            "wide intervals and an unstable choice of model.",
+            f"'{target.classes[rarest]}' has {wording.count(counts[rarest], 'patient')}. For "
+            f"{wording.count(need.n_parameters, 'parameter')}, Riley's criteria ask for about "
+            f"{need.of_rarest:,}, among {need.patients:,} in all. Unless the model is stronger "
+            "than is usual, expect wide intervals and unstable risks.",
         )

@@ -5,11 +5,15 @@ import os
 import sys
 import tempfile
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+import numpy as np
+import pyarrow as pa
+
 from nestling.data.cells.frames import frame_table
-from nestling.data.cells.table import Table
+from nestling.data.cells.table import Table, make_table
 from nestling.data.formats.read import read_table
 from nestling.data.limits import check_bytes
 from nestling.data.spec import DatasetSpec
@@ -22,6 +26,8 @@ def source_table(spec: DatasetSpec, any_sheet: bool = False) -> Table:
         return read_table(Path(spec.path).expanduser(), spec, any_sheet)
     if spec.builtin:
         return _builtin(spec)
+    if spec.parts:
+        return _stacked(spec)
     if spec.file or spec.url:
         return read_table(locate(spec), spec)
     raise NestlingError("Name the table to read, as in dataset.path=cohort.csv.")
@@ -32,7 +38,7 @@ def source_name(spec: DatasetSpec) -> str:
     if not spec.path:
         return spec.name
     path = Path(spec.path)
-    published = spec.builtin or spec.file
+    published = spec.builtin or spec.file or (spec.parts and "several files") or None
     return path.stem if spec.name == "file" or published not in (None, path.name) else spec.name
 
 
@@ -91,6 +97,19 @@ def _download(url: str, spec: DatasetSpec, destination: Path) -> None:
 def _matches(path: Path, spec: DatasetSpec) -> bool:
     with path.open("rb") as stream:
         return spec.sha256 in (None, hashlib.file_digest(stream, "sha256").hexdigest())
+
+
+def _stacked(spec: DatasetSpec) -> Table:
+    """The sites' files, which share a layout, one below the other and with a column of sites."""
+    tables, sites = [], []
+    for site, file, checksum in (part.split(":") for part in spec.parts):
+        own = replace(spec, file=file, url=spec.url and spec.url + file, sha256=checksum)
+        tables.append(read_table(locate(own), own))
+        sites += [site] * len(tables[-1])
+    names = [column.name for column in tables[0].columns]
+    cells = [pa.concat_arrays([table[name].text for table in tables]) for name in names]
+    lines = np.arange(1, len(sites) + 1)
+    return make_table([*names, "site"], [*cells, pa.array(sites)], lines, spec.decimal)
 
 
 def _builtin(spec: DatasetSpec) -> Table:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ from nestling.data.checks.follow_up import check_follow_up
 from nestling.data.checks.kinds import holds_dates, may_be_codes, means_numbers
 from nestling.data.checks.measurements import measurements
 from nestling.data.checks.unreadable import require_numbers
+from nestling.data.copies import copy_numbers
 from nestling.data.limits import MAX_CELLS, MAX_LEVELS
 from nestling.data.roles.rules import conversion
 from nestling.data.roles.target import Target
@@ -62,7 +64,7 @@ def build_features(
     times = {each.name: each.numbers for each in coded if not each.words.any()}
     check_follow_up(measured | times, target.y, findings)
     values = {
-        each.name: np.where(each.gaps, np.nan, each.codes)
+        each.name: _category_codes(each)
         if each.name in levels
         else measured.get(each.name, each.numbers)
         for each in usable
@@ -78,6 +80,18 @@ def build_features(
         values[name] = values[name] * factor + offset
     X = np.ascontiguousarray(np.array(list(values.values()), dtype=float).T)
     return Features(X, tuple(values), levels, units)
+
+
+def record_copies(table: Table, features: Features, findings: Findings) -> np.ndarray | None:
+    """The copies among the rows, had the user left out no column that could be a feature."""
+    extra = []
+    left_out = set(findings.left_out.get("as asked", ()))
+    for column in (each for each in table.columns if each.name in left_out):
+        with suppress(NestlingError):
+            reason, is_numeric = _classify(column, False, False)
+            if not reason:
+                extra.append(column.numbers if is_numeric else _category_codes(column))
+    return copy_numbers(np.column_stack([features.X, *extra])) if extra else None
 
 
 def unit_conversions(
@@ -97,6 +111,10 @@ def unit_conversions(
         if column in names:
             units[names[column]] = (factor, offset)
     return units
+
+
+def _category_codes(column: Column) -> np.ndarray:
+    return np.where(column.gaps, np.nan, column.codes)
 
 
 def _candidates(

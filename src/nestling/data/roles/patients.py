@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from nestling.data import wording
 from nestling.data.cells.column import Column
+from nestling.data.cells.ids import id_codes, patient_numbers
 from nestling.data.cells.spelling import name_key
 from nestling.data.cells.table import Table
 from nestling.data.checks.counters import counts_rows
@@ -18,6 +17,7 @@ from nestling.data.checks.identifiers import (
     hidden_patients,
     is_unnamed_index,
     looks_like_id,
+    name_words,
     named_as_patient,
     repeats,
     surely_names_patients,
@@ -26,6 +26,8 @@ from nestling.data.checks.linkage import likeliest_id
 from nestling.data.roles.target import Target
 from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError
+
+_PLACE = re.compile(r"\b(site|centre|center|clinic|hospital|institution|cohort)\b")
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +73,7 @@ def find_patients(table: Table, target: Target, spec: DatasetSpec, findings: Fin
         # If the groups are admissions, the patient's id is the same throughout each.
         coarser = [column for column in features if _is_fixed_in(declared, column)]
         _check_nesting([*named, *linking(declared, coarser)], declared, group, spec, findings)
+        _check_for_sites(declared, group, findings)
         patients = Patients((), declared, f"from '{group.name}'")
     # A group that never repeats protects nothing, so the search goes on.
     elif not repeating and (hidden := _from_stems([*ids, *filter(None, [group])], target.y)):
@@ -79,7 +82,7 @@ def find_patients(table: Table, target: Target, spec: DatasetSpec, findings: Fin
         ids += found
         if not _declined(spec):
             _refuse_repeated(found[0], bool(repeating), findings)
-        numbers = _alone_where_missing(_id_codes(found[0]))
+        numbers = _alone_where_missing(id_codes(found[0]))
         patients = Patients((), numbers, f"from '{found[0].name}'", _declined(spec))
     else:
         patients = Patients((), declared, f"from '{group.name}'" if group else "")
@@ -139,12 +142,6 @@ def _copies(columns: list[Column], n_rows: int) -> np.ndarray:
     return pd.factorize(fingerprint)[0]
 
 
-def _id_codes(column: Column) -> np.ndarray:
-    """`007` and `7` are taken for one patient: wrongly parted, they would leak."""
-    bare = [label.lstrip("0") if label.isdecimal() else label for label in column.labels]
-    return np.append(pd.factorize(np.array(bare, dtype=object))[0], -1)[column.codes]
-
-
 def _declined(spec: DatasetSpec) -> bool:
     return spec.group is not None and str(spec.group).casefold() == "none"
 
@@ -162,23 +159,7 @@ def _declared_numbers(column: Column, pattern: str | None) -> np.ndarray:
             )
         advice = f"Fill it in, or leave out {wording.count(column.gaps.sum(), 'row')}."
         raise Refusal("empty-group", f"{problem} {advice}", filter=f"{column.name} != NA")
-    if not pattern:
-        return _id_codes(column)
-    text = pc.utf8_trim_whitespace(column.text)
-    try:
-        # Arrow's engine takes linear time on any pattern; Python's only counts the brackets.
-        part = r"\2" if re.compile(pattern).groups else r"\1"
-        found = pc.match_substring_regex(text, pattern).to_numpy(zero_copy_only=False)
-        parts = pc.replace_substring_regex(text, f"(?s)^.*?({pattern}).*$", part)
-    except (re.error, pa.ArrowInvalid) as error:
-        raise NestlingError(f"dataset.group_pattern is no regular expression: {error}.") from error
-    if (failed := ~found | pc.equal(parts, "").to_numpy(zero_copy_only=False)).any():
-        raise NestlingError(
-            f"dataset.group_pattern '{pattern}' finds nothing in '{column.name}' in "
-            f"{wording.rows(column.lines[failed])}."
-        )
-    indices, _, keys = Column(column.name, parts, column.lines).spellings
-    return pd.factorize(np.array(keys, dtype=object))[0][indices]
+    return patient_numbers(column, pattern)
 
 
 def _alone_where_missing(codes: np.ndarray) -> np.ndarray:
@@ -196,6 +177,17 @@ def _refuse_repeated(column: Column, is_named: bool, findings: Findings) -> None
         "dataset.keep).",
         group=column.name,
     )
+
+
+def _check_for_sites(groups: np.ndarray, group: Column, findings: Findings) -> None:
+    n_groups = int(groups.max()) + 1
+    is_named = _PLACE.search(name_words(group.name)) and len(groups) >= 10 * n_groups
+    if is_named or (n_groups <= 10 and len(groups) >= 50 * n_groups):
+        findings.warn(
+            "group-like-site",
+            f"dataset.group takes each of the {n_groups:,} values of '{group.name}' for one "
+            f"patient. For sites, use {wording.setting('site', group.name)} protocol=by_site.",
+        )
 
 
 def _check_nesting(

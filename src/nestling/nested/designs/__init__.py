@@ -1,6 +1,6 @@
 """The ways of splitting rows into those that tune and those that test."""
 
-from nestling.nested.designs import folds, given, holdout
+from nestling.nested.designs import by_date, by_site, folds, given, holdout
 from nestling.nested.designs.design import Design
 from nestling.settings import Method
 
@@ -12,9 +12,12 @@ DESIGNS: dict[str, type[Design]] = {
         holdout.TuneOnHoldout,
         folds.TuneOnFolds,
         given.Given,
+        by_site.BySite,
+        by_date.ByDate,
     )
 }
 
 
 def design_of(method: Method) -> Design:
-    return DESIGNS[method.protocol](method.cv, method.dataset.folds)
+    design = DESIGNS[method.protocol]
+    return design(method.cv, getattr(method.dataset, design.role))

@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from nestling.data.dataset import Dataset
-from nestling.nested.designs.splits import Split
+from nestling.data.dataset import Dataset, Levels
+from nestling.nested.designs.splits import Split, k_folds
 from nestling.results import Predictions
 from nestling.settings import CrossValidation, Method
 
@@ -20,6 +20,11 @@ class Splittable(NamedTuple):
     """The rows that share a number stay on one side of every split."""
 
 
+def k_fold_in_words(k: int, repeats: int, kind: str = "") -> str:
+    once = f"{kind}{k}-fold cross-validation"
+    return f"{repeats} repeats of {once}" if repeats > 1 else once
+
+
 @dataclass(frozen=True)
 class Design(ABC):
     cv: CrossValidation
@@ -28,6 +33,8 @@ class Design(ABC):
 
     name: ClassVar[str]
     """Its value of `protocol`."""
+    role: ClassVar[str] = "folds"
+    """The `dataset.` setting that names its column."""
     tunes_on_test: ClassVar[bool] = False
     """If so, its jobs are optimistic."""
     split_noun: ClassVar[str] = "outer fold"
@@ -49,6 +56,14 @@ class Design(ABC):
     def in_brief(self) -> str:
         """For the title of a table."""
 
+    def inner_splits(self, rows: Splittable, train: np.ndarray, seed: list[int]) -> list[Split]:
+        """The folds that a study tunes on. Raises TooFewError too."""
+        repeats = self.cv.inner_repeats_for(len(rows.strata))
+        return k_folds(rows.strata, rows.blocks, train, self.cv.inner, repeats, seed)
+
+    def tuning_in_words(self, rows: Splittable) -> str:
+        return k_fold_in_words(self.cv.inner, self.cv.inner_repeats_for(len(rows.strata)))
+
     @property
     def study_noun(self) -> str:
         """What each search of a job, but the last, belongs to."""
@@ -69,14 +84,21 @@ class Design(ABC):
         for number in np.unique(numbers):
             entries = tested.take(numbers == number)
             is_test = np.isin(rows.dataset.rows, entries.row)
+            if (patients := rows.dataset.groups) is not None:  # One row may stand for them all.
+                is_test = np.isin(patients, patients[is_test])
             train, test = np.flatnonzero(~is_test), np.flatnonzero(is_test)
             outer.append(Split(train, test, int(entries.repeat[0]), int(entries.fold[0])))
         return outer
 
     @staticmethod
-    def variance_factor(tested: Predictions, n_rows: int) -> float:
+    def variance_factor(tested: Predictions, n_units: int) -> float:
         """Tested rows also train each other's models, which can double the variance."""
-        return 1 + len(np.unique(tested.row)) / n_rows
+        return 1 + len(np.unique(tested.row)) / n_units
+
+    @staticmethod
+    def rate_factor(tested: Predictions, n_units: int) -> float:
+        """Multiplies the variance that comes from how common the tested classes are."""
+        return 1.0
 
     def coarser(self, n_parts: int) -> dict[str, float]:
         """The `cv` settings that would make only this many outer parts."""
@@ -84,6 +106,32 @@ class Design(ABC):
 
     def refusal(self, method: Method) -> str | None:
         """Why it cannot run with these other settings."""
-        if self.column or self.cv.splitter:
+        if method.dataset.folds or self.cv.splitter:
             return f"protocol={self.name} draws its own splits. Leave it out to use yours."
         return None
+
+
+class FollowsColumn(Design):
+    """Its test sets are real parts of the cohort, so each gets estimates of its own."""
+
+    part: ClassVar[Literal["site", "period"]]
+
+    @abstractmethod
+    def parts(self, dataset: Dataset, rows: np.ndarray, fold: np.ndarray) -> Levels:
+        """The named test set of each prediction, given its row in the dataset and its fold."""
+
+    def how_drawn(self, seed: int) -> str:
+        return f" (seed {seed})"
+
+    def stored_splits(self, rows: Splittable, seed: list[int], tested: Predictions) -> list[Split]:
+        return self.outer_splits(rows, seed)
+
+    def coarser(self, n_parts: int) -> dict[str, float]:
+        return {}
+
+    def refusal(self, method: Method) -> str | None:
+        if self.column is None:
+            return f"protocol={self.name} needs dataset.{self.role}, the column of {self.role}s."
+        if method.permutations:
+            return f"Shuffled labels would not keep each {self.part}'s rate. Set permutations=0."
+        return super().refusal(method)

@@ -5,13 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from nestling.data.wording import count
-from nestling.nested.designs.design import Design, Splittable
+from nestling.nested.designs.design import Design, Splittable, k_fold_in_words
 from nestling.nested.designs.splits import Split, k_folds
-
-
-def k_fold_in_words(k: int, repeats: int, kind: str = "") -> str:
-    once = f"{kind}{k}-fold cross-validation"
-    return f"{repeats} repeats of {once}" if repeats > 1 else once
 
 
 class Nested(Design):

@@ -10,7 +10,7 @@ from nestling.data.dataset import Dataset
 from nestling.data.wording import count
 from nestling.errors import NestlingError
 from nestling.nested.designs.design import Design, Splittable
-from nestling.nested.designs.splits import Split
+from nestling.nested.designs.splits import Split, purged
 from nestling.results import Predictions
 from nestling.settings import Method
 
@@ -114,8 +114,7 @@ def _checked(
     if len(np.unique(both)) < len(both):
         raise NestlingError(f"{where} has a row twice, or on both sides.")
     _refuse_crossing(where, dataset, train, test)
-    # A copy of a tested row would give its answer away.
-    train = train[~np.isin(rows.blocks[train], rows.blocks[test])]
+    train = purged(Split(train, test), rows.blocks).train
     for side, part in (("training", train), ("test", test)):
         counts = np.bincount(rows.strata[part], minlength=rows.strata.max() + 1)
         if not counts.all():

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from nestling.data.wording import count
 from nestling.nested.designs.design import Design, Splittable
 from nestling.nested.designs.splits import Split, holdouts
+from nestling.results import Predictions
 
 
 class Holdout(Design):
@@ -19,6 +22,11 @@ class Holdout(Design):
     def studies(self, outer: list[Split]) -> Iterator[tuple[str, list[Split]]]:
         for split in outer:
             yield f"split {split.repeat}", [split]
+
+    @staticmethod
+    def rate_factor(tested: Predictions, n_units: int) -> float:
+        """Stratified test rows have the classes' shares of the whole table, which vary less."""
+        return len(np.unique(tested.row)) / n_units
 
     def coarser(self, n_parts: int) -> dict[str, float]:
         return {"test_size": 1 / n_parts}

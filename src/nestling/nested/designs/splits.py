@@ -29,6 +29,15 @@ def blocks_by_class(y: np.ndarray, blocks: np.ndarray) -> np.ndarray:
     return cells.reshape(-1, n_classes)
 
 
+def holds_all(y: np.ndarray, rows: np.ndarray) -> bool:
+    return bool(np.bincount(y[rows], minlength=y.max() + 1).all())
+
+
+def purged(split: Split, blocks: np.ndarray) -> Split:
+    """Without the training rows that share a block with a tested one, and so give it away."""
+    return split._replace(train=split.train[~np.isin(blocks[split.train], blocks[split.test])])
+
+
 def k_folds(
     y: np.ndarray, blocks: np.ndarray, rows: np.ndarray, k: int, repeats: int, seed: list[int]
 ) -> list[Split]:

@@ -13,6 +13,8 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from nestling.pipeline.stage import Stage
 from nestling.pipeline.steps.step import Fitting, Step
 
+FEWEST_FLAGGED = 10
+
 
 class Impute(Step):
     name = "impute"
@@ -27,14 +29,29 @@ class Impute(Step):
             imputer.keep_empty_features = True
         # The iterative imputer warns at its cap on rounds, which is no fault of the classifier.
         with warnings.catch_warnings(action="ignore"):
-            is_knn = isinstance(imputer, KNNImputer)
-            fitted = _in_even_units(imputer, X) if is_knn else imputer.fit(X, stage.fold.y_fit)
+            if isinstance(imputer, KNNImputer):
+                fitted = _in_even_units(imputer, X)
+            else:
+                fitted = imputer.fit(X, stage.fold.y_fit)
+                _drop_rare_flags(imputer, stage.numeric)
         owners = stage.owners[: stage.n_numeric]
-        if flags := getattr(imputer, "indicator_", None):
-            owners = np.concatenate([owners, owners[flags.features_]])
         consulted = frozenset() if type(imputer) is SimpleImputer else stage.numeric_features
-        filled = stage.with_numeric(self.name, fitted, owners)
+        if flags := getattr(imputer, "indicator_", None):
+            filled = stage.with_numeric(
+                self.name, fitted, np.append(owners, owners[flags.features_])
+            )
+            # They stay 0 or 1, as categories do. Scaled, a rare one would outweigh every feature.
+            filled = replace(filled, n_numeric=stage.n_numeric)
+        else:
+            filled = stage.with_numeric(self.name, fitted, owners)
         return replace(filled, consulted=stage.consulted | consulted)
+
+
+def _drop_rare_flags(imputer: Any, X: np.ndarray) -> None:
+    """Else the outcomes of a patient or two would decide for every new one with that gap."""
+    if flags := getattr(imputer, "indicator_", None):
+        n_gaps = np.isnan(X[:, flags.features_]).sum(axis=0)
+        flags.features_ = flags.features_[n_gaps >= FEWEST_FLAGGED]
 
 
 def _in_even_units(imputer: KNNImputer, X: np.ndarray) -> Any:
@@ -42,6 +59,7 @@ def _in_even_units(imputer: KNNImputer, X: np.ndarray) -> Any:
     is_empty = np.isnan(X).all(axis=0)
     spread = StandardScaler().fit(np.where(is_empty, 0, X)).scale_
     imputer.fit(X / spread)
+    _drop_rare_flags(imputer, X)
     n_flags = len(imputer.indicator_.features_) if imputer.add_indicator else 0
     there, back = (
         FunctionTransformer(partial(np.multiply, factors))

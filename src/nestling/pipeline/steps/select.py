@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from nestling.data.cells.spelling import name_key
 from nestling.data.dataset import Dataset
+from nestling.errors import unknown
 from nestling.pipeline.stage import DERIVED, Stage
 from nestling.pipeline.steps.step import Fitting, Step
 from nestling.settings import Method, Range
@@ -46,12 +48,24 @@ class SelectFeatures(Step):
         return stage.keeping(self.name, np.flatnonzero(is_kept[stage.owners]))
 
     def refusal(self, method: Method, dataset: Dataset) -> str | None:
+        names = list(map(name_key, dataset.features))
+        for name in (name for name in method.select.costs if name_key(name) not in names):
+            return str(unknown("feature in select.costs", name, dataset.features))
+        if not feature_costs(method, dataset).any():
+            return "Every one of select.costs is 0."
         if method.select.method != "wrapper" or len(dataset.features) <= MAX_WRAPPER_FEATURES:
             return None
         return (
             f"select=wrapper takes up to {MAX_WRAPPER_FEATURES:,} features, and {dataset.name} "
             f"has {len(dataset.features):,}. Use select=kbest."
         )
+
+
+def feature_costs(method: Method, dataset: Dataset) -> np.ndarray:
+    given = {name_key(name): cost for name, cost in method.select.costs.items()}
+    if not given:
+        return np.ones(len(dataset.features))
+    return np.array([given.get(name_key(name), 1.0) for name in dataset.features])
 
 
 def rank_features(stage: Stage, y: np.ndarray) -> np.ndarray:

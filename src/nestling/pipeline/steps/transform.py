@@ -39,10 +39,5 @@ class Transform(Step):
 
 
 def _names(stage: Stage, dataset: Dataset) -> list[str]:
-    """A feature's second column is its flag for gaps."""
-    names, seen = [], set()
-    for owner in stage.owners[: stage.n_numeric].tolist():
-        name = "derived" if owner == DERIVED else dataset.features[owner]
-        names.append(f"{name}_missing" if owner in seen and owner != DERIVED else name)
-        seen.add(owner)
-    return numbered(names)
+    owners = stage.owners[: stage.n_numeric]
+    return numbered(["derived" if each == DERIVED else dataset.features[each] for each in owners])

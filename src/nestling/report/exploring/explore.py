@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from nestling.data import sample_size
 from nestling.data.checks.advice import REFUSED
 from nestling.data.checks.findings import Check
 from nestling.data.checks.separation import feature_auc
@@ -51,6 +52,9 @@ def explore(spec: DatasetSpec, path: str | Path) -> None:
         shown=len(best),
         sampled=len(rows),
         classes=_balance(dataset),
+        needs=_needs(dataset),
+        criteria=sample_size.CRITERIA,
+        n_patients=sum(dataset.patients_by_class),
         repeated=dataset.splits_patients
         or (dataset.groups is not None and dataset.groups.max() + 1 < len(dataset.y)),
         complete=int((~np.isnan(dataset.X).any(axis=1)).sum()),
@@ -104,6 +108,15 @@ def _balance(dataset: Dataset) -> list[dict[str, Any]]:
         }
         for name, rows in members
     ]
+
+
+def _needs(dataset: Dataset) -> dict[float, sample_size.Need]:
+    """By the Nagelkerke R² that the model is expected to have."""
+    parameters = sample_size.n_parameters(dataset.features, dataset.levels)
+    return {
+        strength: sample_size.needed(dataset.patients_by_class, parameters, strength)
+        for strength in (sample_size.USUAL_STRENGTH, 0.3, 0.5)
+    }
 
 
 def _ranking(

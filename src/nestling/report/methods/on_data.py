@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from nestling.data.account import Account
 from nestling.data.wording import count
+from nestling.pipeline.steps.impute import FEWEST_FLAGGED
 from nestling.report import words
 from nestling.report.disclosure import hides_filter
 from nestling.results import DataSummary, JobResult
@@ -118,7 +119,7 @@ def _coding(summary: DataSummary, method: Method) -> Iterator[str]:
     if plainly_coded(method) and (account is None or len(account.one_hot) < len(summary.features)):
         yield "Numeric features had any gaps filled with the median, and were standardised."
         if method.step("impute").params.get("add_indicator") and account and account.n_gaps:
-            yield "Each that had gaps also got a column that flagged them."
+            yield f"Any with {FEWEST_FLAGGED} gaps or more also got a yes/no flag for them."
     if account is None:
         if categorical:
             yield (

@@ -7,7 +7,7 @@ from typing import Any
 
 from nestling.data.wording import count
 from nestling.nested.designs import design_of
-from nestling.nested.designs.folds import k_fold_in_words
+from nestling.nested.designs.design import k_fold_in_words
 from nestling.nested.search_space import searched_ranges, varied_ranges
 from nestling.pipeline.families import family_named
 from nestling.pipeline.steps import steps_of
@@ -27,15 +27,21 @@ WEIGHTINGS = {
     "balanced_subsample": "weighted inversely to their frequency in each bootstrap sample",
 }
 RULES = {
-    "youden": "The decision threshold maximised sensitivity plus specificity on those predictions.",
+    "youden": "The decision threshold was the mean of those probabilities, about the prevalence, "
+    "where calibrated ones maximise sensitivity plus specificity.",
     "fixed": "The decision threshold was fixed at a probability of {value:g}.",
     "sensitivity": "The decision threshold was the highest that gave a sensitivity of at least "
     "{value:g} on those predictions.",
     "specificity": "The decision threshold gave the best sensitivity at a specificity of at least "
     "{value:g} on those predictions.",
+    "cost": "The decision threshold was 1 / (1 + {value:g}), for a missed event that costs "
+    "{value:g} times a false alarm.",
+    "model": "The classifier's own decision was kept, with no tuned threshold.",
+}
+FORMAT_1_RULES = RULES | {
+    "youden": "The decision threshold maximised sensitivity plus specificity on those predictions.",
     "cost": "The decision threshold minimised the cost on those predictions, with a missed event "
     "costing {value:g} times a false alarm.",
-    "model": "The classifier's own decision was kept, with no tuned threshold.",
 }
 MANY_CLASSES = "The predicted class had the largest probability relative to its prevalence."
 
@@ -115,11 +121,17 @@ def _selection(result: JobResult) -> Iterator[str]:
         yield "The search chose a subset of the features."
     if select.method == "kbest":
         k = "k" if is_searched else len(result.final.features)
+        k = min(select.k or 0, len(result.data.features)) if result.members else k
         kept = "feature" if k == 1 else f"{k} features"
-        yield f"We kept the {kept} with the highest F statistic on the training rows."
+        who = "Each member" if result.members else "We"
+        yield f"{who} kept the {kept} with the highest F statistic on the training rows."
     # A fixed number of features costs every trial the same.
-    if select.penalty and (select.method == "wrapper" or is_searched):
-        yield f"Tuning charged {select.penalty:g} times the share of features kept."
+    if select.penalty and (select.method == "wrapper" or is_searched or select.costs):
+        what = "the features' total cost" if select.costs else "features"
+        yield f"Tuning charged {select.penalty:g} times the share of {what} kept."
+        if select.costs:
+            costs = words.some(f"“{name}” {cost:g}" for name, cost in select.costs.items())
+            yield f"The costs were {costs}, and 1 for any other feature."
 
 
 def _reduction(result: JobResult) -> Iterator[str]:
@@ -229,7 +241,7 @@ def _span(key: str, each: Range, searched: dict[str, Range]) -> str:
 
 def _inner_folds(result: JobResult) -> str:
     cv = result.method.cv
-    return k_fold_in_words(cv.inner, cv.inner_repeats_for(result.data.n_rows))
+    return result.tuning or k_fold_in_words(cv.inner, cv.inner_repeats_for(result.data.n_rows))
 
 
 def _decision(result: JobResult) -> Iterator[str]:
@@ -242,7 +254,8 @@ def _decision(result: JobResult) -> Iterator[str]:
     if many and method.threshold.rule != "model":
         yield MANY_CLASSES
     else:
-        yield RULES[method.threshold.rule].format(value=method.threshold.value)
+        rules = FORMAT_1_RULES if result.format == 1 else RULES
+        yield rules[method.threshold.rule].format(value=method.threshold.value)
 
 
 def _final_model(result: JobResult) -> Iterator[str]:

@@ -7,6 +7,7 @@ from nestling.nested.designs import design_of
 from nestling.nested.summary import PACKAGES as USUAL
 from nestling.report import words
 from nestling.report.disclosure import redact
+from nestling.report.methods.on_analyses import analyses
 from nestling.report.section import Section
 from nestling.results import JobResult
 from nestling.stats.metrics import tuned_metric
@@ -46,13 +47,14 @@ def statistics(section: Section) -> Iterator[str]:
     if result.predictions.split.max() > 0:
         own = [result.method.metric] if result.method.own_metric else []
         means = words.series(["AUC", "average precision", *own])
-        yield f"{means} are means over test sets; other metrics pool test rows."
+        yield f"{means} are means over test sets; other metrics pool test {result.method.unit}s."
     if len(result.data.classes) > 2:
         yield "A metric of one class against the rest is averaged over the classes."
     yield from _intervals(result)
     yield from _own_metric(result)
     yield from _comparisons(section)
     yield from _permutations(section)
+    yield from analyses(section)
     yield _software(result)
 
 
@@ -73,7 +75,12 @@ def _has_repeats(result: JobResult) -> bool:
 
 
 def _intervals(result: JobResult) -> Iterator[str]:
-    if _has_repeats(result):
+    if result.method.unit == "patient":
+        yield (
+            "The classifier was fitted on rows. Its scores were averaged over each patient's rows "
+            "before calibration, so tuning, decisions and metrics all count patients."
+        )
+    elif _has_repeats(result):
         yield "Metrics count rows, so a patient with more rows weighs more."
     yield (
         f"The 95% intervals are Wilson-type score intervals on a variance over {_units(result)} "

@@ -16,7 +16,12 @@ def blend(section: Section) -> Iterator[Block]:
         return
     members, method = job.result.members, job.result.method
     metric = metrics_of(method)[members[0].metric]
-    targets = {member.name: member.model.target for member in method.members}
+    # A user's transformer may multiply features.
+    is_additive = {
+        name: family_named(own.model.target).is_additive
+        and not any(own.step(step).target for step in ("transform", "reduce"))
+        for name, own in method.member_methods().items()
+    }
     yield PageTable(
         f"The members of {job.name}, each on its own on the same test rows, with 95% intervals. "
         "The weights are those of the model fitted on all rows. Members that predict alike can "
@@ -24,7 +29,7 @@ def blend(section: Section) -> Iterator[Block]:
         ["Member", "Weight", words.capital(metric.label), "Minus the blend"],
         [[m.name, f"{m.weight:.2f}", str(m.estimate), _signed(m.difference)] for m in members],
     )
-    if additive := [m for m in members if family_named(targets[m.name]).is_additive]:
+    if additive := [m for m in members if is_additive[m.name]]:
         best = max(additive, key=lambda member: metric.sign * member.estimate.value)
         is_tied = best.difference.low <= 0 <= best.difference.high
         verdict = (

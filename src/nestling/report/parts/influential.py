@@ -36,6 +36,12 @@ def selection(section: Section) -> Iterator[Block]:
         [_selection_row(job) for job in jobs],
         kind="words",
     )
+    for name, each in jobs:
+        if each.selection and each.selection.cost is not None:
+            yield (
+                f"The features that the final model of {name} asks for cost "
+                f"{each.selection.cost:g}."
+            )
 
 
 def _selection_row(job: NamedJob) -> list[str]:
@@ -164,6 +170,8 @@ def weights(section: Section) -> Iterator[Block]:
         f"The weights of {job.name}, fitted on all rows, per standard deviation of each feature "
         "and before calibration. A penalty shrinks them, so they are not effect sizes."
     )
+    if any(name not in data.features for name in names):
+        caption += " That of a gap is for having it."
     if is_size.any():
         caption += (
             " A feature marked (category) has a size with no sign: with over two levels, the range "

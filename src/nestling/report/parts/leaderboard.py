@@ -21,7 +21,7 @@ from nestling.report.style import (
     legend_under,
     name_rows,
 )
-from nestling.results import YARDSTICKS, Estimate
+from nestling.results import Estimate
 from nestling.stats.comparison import LEVEL, Comparison
 from nestling.stats.metrics import tuned_metric
 
@@ -69,8 +69,7 @@ def _forest_rows(section: Section) -> list[tuple[str, Estimate, str]]:
     ]
     if comparison and several:
         rows.insert(0, ("best job, corrected for being picked", comparison.corrected, "Corrected"))
-    estimates = section.leader.result.yardstick_estimates
-    return rows + [(name, estimates[key][metric], "Yardstick") for key, name in YARDSTICKS.items()]
+    return rows + [(name, each[metric], "Yardstick") for name, each in section.yardsticks.items()]
 
 
 def _forest(section: Section) -> Plot:

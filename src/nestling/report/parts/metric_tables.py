@@ -4,28 +4,33 @@ from collections.abc import Iterator
 
 from nestling.report import words
 from nestling.report.elements import Block, PageTable
+from nestling.report.listings import ABSENT
 from nestling.report.section import Section
-from nestling.results import YARDSTICKS
 from nestling.stats.comparison import shared_metrics
 from nestling.stats.metrics import METRICS, metrics_of
+from nestling.tasks import TASKS
 
 PER_CLASS = ("roc_auc", "accuracy", "sensitivity", "specificity", "precision")
 
 
 def metrics(section: Section) -> Iterator[Block]:
     name, result = section.leader
-    columns = [result.estimates, *(result.yardstick_estimates[key] for key in YARDSTICKS)]
+    columns = [result.estimates, *section.yardsticks.values()]
+    descriptive = TASKS[result.method.task].descriptive(result.final.threshold)
+    shown = [*metrics_of(result.method).values(), *descriptive]
     macro = " A metric of one class against the rest is averaged over the classes."
     picked = " They are not corrected for this job having been picked."
     yield PageTable(
         f"All metrics of {name} and the yardsticks, with 95% intervals."
         + (picked if len(section.jobs) > 1 else "")
         + (macro if result.per_class else ""),
-        ["Metric", name, *YARDSTICKS.values()],
+        ["Metric", name, *section.yardsticks],
         [
-            [words.capital(metric.label), *(str(column[key]) for column in columns)]
-            for key, metric in metrics_of(result.method).items()
+            [words.capital(metric.label), *(str(each.get(metric.name, ABSENT)) for each in columns)]
+            for metric in shown
+            if metric.name in result.estimates
         ],
+        kind="dense" if len(columns) > 3 else "numbers",
     )
     if result.per_class:
         classes = zip(result.data.classes, result.data.class_counts, strict=True)

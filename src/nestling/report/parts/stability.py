@@ -39,8 +39,9 @@ def inner_against_outer(section: Section) -> Iterator[Block]:
         yield "The rows that chose the parameters also scored them, so there is no inner score."
         return
     noun = design_of(method).study_noun
-    inner = np.array([np.mean([s.inner[metric] for s in job.result.studies]) for job in jobs])
-    folds = np.array([[s.outer[metric] for s in job.result.studies] for job in jobs])
+    scored = [[study for study in job.result.studies if study.outer] for job in jobs]
+    inner = np.array([np.mean([study.inner[metric] for study in each]) for each in scored])
+    folds = np.array([[study.outer[metric] for study in each] for each in scored])
     outer, rows = folds.mean(axis=1), np.arange(len(jobs))
     if folds.size == 1:
         yield (

@@ -4,11 +4,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from nestling.errors import NestlingError
 from nestling.results import Predictions
 from nestling.settings import Method
 from nestling.stats.metrics import confusion, losses, ranking
 from nestling.stats.metrics.metric import Metric
 from nestling.stats.metrics.own import own_metric
+from nestling.stats.metrics.reliability import CALIBRATION, NET_BENEFIT
 from nestling.stats.metrics.scored import Scored
 
 METRICS = {
@@ -26,6 +28,14 @@ def metrics_of(method: Method) -> dict[str, Metric]:
     if method.own_metric is None:
         return METRICS
     return METRICS | {method.metric: own_metric(method.metric, method.own_metric)}
+
+
+def refuse_descriptive(name: str | None) -> None:
+    if name in (*CALIBRATION, NET_BENEFIT):
+        raise NestlingError(
+            f"{name} describes a job, but cannot rank jobs or trials. The Brier score (brier) and "
+            "log_loss reward sound probabilities."
+        )
 
 
 def tuned_metric(method: Method) -> Metric:

@@ -11,10 +11,11 @@ from nestling.stats.metrics.scored import Scored, events
 
 
 class Headcount(NamedTuple):
-    """For each class, the patients who hold it, and those who were predicted to."""
+    """For each class, the patients who hold it, are predicted to, and are expected to."""
 
     actual: np.ndarray
     called: np.ndarray
+    expected: np.ndarray
 
     @property
     def total(self) -> float:
@@ -52,9 +53,13 @@ class Metric:
     """
     patients: Callable[[Headcount], float] = lambda headcount: headcount.total
     """The size of the plain proportion that would be about as precise."""
+    model_variance: Callable[[Scored], float] | None = None
+    """A regression's own, were each entry a patient. Few patients' influences understate it."""
     uses_threshold: bool = False
     unflattered: Callable[[Scored, float], float] | None = None
     """The value without a known upward bias. The interval reaches down to cover it too."""
+    highest: Callable[[float, float], float] | None = None
+    """From the value and its upper end, how high it may be for a model that is yet to be fitted."""
     lowest_from: Callable[[dict[str, Estimate]], float] | None = None
     """A value that the interval must reach down to, given the other metrics' with two classes."""
 

@@ -21,7 +21,7 @@ def own_metric(name: str, own: OwnMetric) -> Metric:
 
     def value(scored: Scored) -> float:
         folds = (np.flatnonzero(scored.fold == fold) for fold in np.unique(scored.fold))
-        # Only a bootstrap sample can leave a test set without some class.
+        # A site, or a bootstrap sample, can leave a test set without some class.
         whole = [rows for rows in folds if len(np.unique(scored.y[rows])) == scored.n_classes]
         with warnings.catch_warnings(action="ignore"):
             values = [_call(function(), own, scored, rows) for rows in whole]

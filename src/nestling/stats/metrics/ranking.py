@@ -57,11 +57,17 @@ def _walk_ranking(
 
 
 def _influences(scored: Scored) -> np.ndarray:
-    parts = [
-        _event_influences(scored.probabilities[:, k], scored.y == k, scored.fold, scored.weights)
-        for k in events(scored.n_classes)
-    ]
-    return np.mean(parts, axis=0)
+    total, fold = np.zeros((2, len(scored.y))), scored.fold
+    for event in events(scored.n_classes):
+        is_event = scored.y == event
+        n_events = np.bincount(fold, is_event)
+        # A site may lack a class, and then ranks nothing.
+        ranked = ((n_events > 0) & (n_events < np.bincount(fold)))[fold]
+        split = np.unique(fold[ranked], return_inverse=True)[1]
+        total[:, ranked] += _event_influences(
+            scored.probabilities[ranked, event], is_event[ranked], split, scored.weights[ranked]
+        )
+    return total / len(events(scored.n_classes))
 
 
 def _event_influences(

@@ -1,0 +1,104 @@
+"""Sites, periods and subgroups as plain tables, for the terminal, `compare` and the report."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nestling.results import SCORE, Breakdown, Estimate, JobResult, Level, Steadiness
+from nestling.stats.breakdowns import FEWEST_OF_A_CLASS, FEWEST_PATIENTS
+
+OF_RISKS = {"roc_auc": "AUC", "calibration_slope": "slope", "observed_expected": "O/E"}
+OF_DECISIONS = {"sensitivity": "sensitivity", "specificity": "specificity"}
+ABSENT = "-"
+
+
+class Listing(NamedTuple):
+    title: str
+    headings: list[str]
+    rows: list[list[str]]
+    notes: list[str]
+    is_warning: bool = False
+
+
+def breakdown_listings(result: JobResult, job: str) -> Iterator[Listing]:
+    """Two tables of each kind, since five estimates do not fit across a terminal."""
+    size = f"{result.method.unit}s"
+    size = f"events/{size}" if len(result.data.classes) == 2 else size
+    mark = "OPTIMISTIC " if result.optimistic else ""
+    for kind in dict.fromkeys(each.kind for each in result.breakdowns):
+        alike = [each for each in result.breakdowns if each.kind == kind]
+        for what, metrics in (("Risks", OF_RISKS), ("Decisions", OF_DECISIONS)):
+            yield Listing(
+                f"{what} of {mark}{job} by {kind}, with 95% intervals",
+                [kind, size, *metrics.values()],
+                [row for each in alike for row in _rows(each, metrics)],
+                list(_notes(alike, metrics)),
+                bool(result.optimistic),
+            )
+
+
+def lead_sentences(result: JobResult) -> Iterator[str]:
+    metric = result.method.metric
+    for name, lead in result.leads.items():
+        alone = result.yardstick_estimates[SCORE + name][metric]
+        yield f"{name} alone has {metric} {alone}, and the job minus that is {lead}"
+
+
+def in_brief(moves: Steadiness) -> str:
+    return (
+        f"a held-out risk moved by {moves.median_range:.3f} between repeats at the median, and "
+        f"{moves.changed:.1%} of decisions changed"
+    )
+
+
+def level_name(breakdown: Breakdown, level: Level) -> str:
+    return f"{breakdown.column}: {level.name}" if breakdown.kind == "subgroup" else level.name
+
+
+def brief(estimate: Estimate | None) -> str:
+    return "{} ({}, {})".format(*map(_figure, estimate)) if estimate else ABSENT
+
+
+def _figure(value: float) -> str:
+    return f"{round(value, 2) + 0.0:.2f}" if abs(value) < 10 else f"{value:.3g}"
+
+
+def _rows(breakdown: Breakdown, metrics: dict[str, str]) -> Iterator[list[str]]:
+    for level in breakdown.levels:
+        figures = (brief(level.estimates.get(name)) for name in metrics)
+        yield [level_name(breakdown, level), _size(level), *figures]
+    pooled = [breakdown.pooled.get(name) for name in metrics]
+    if any(pooled):
+        yield ["pooled", "", *(brief(each.mean if each else None) for each in pooled)]
+    if any(ranges := [each and each.new_site for each in pooled]):
+        cells = (f"{_figure(r.low)} to {_figure(r.high)}" if r else ABSENT for r in ranges)
+        yield ["a new site", "", *cells]
+
+
+def _size(level: Level) -> str:
+    if level.n_tested is None:
+        return "withheld"
+    if level.class_counts is None:
+        return f"{ABSENT}/{level.n_tested:,}"
+    events = f"{level.class_counts[1]:,}/" if len(level.class_counts) == 2 else ""
+    return f"{events}{level.n_tested:,}"
+
+
+def _notes(alike: list[Breakdown], metrics: dict[str, str]) -> Iterator[str]:
+    first, levels = alike[0], [level for each in alike for level in each.levels]
+    if metrics is OF_RISKS:
+        yield "The calibration slope, and observed over expected (O/E), are ideally 1."
+        if first.pooled:
+            yield (
+                "Pooled is a random-effects mean. A new site should fall in its range 95% of the "
+                "time."
+            )
+    if all(name in level.estimates for level in levels for name in metrics):
+        return
+    if first.kind == "subgroup":
+        yield (
+            f"Levels with under {FEWEST_PATIENTS} patients are withheld, and so are figures that "
+            f"need a class with under {FEWEST_OF_A_CLASS}. Classes that do not overlap have no "
+            "slope."
+        )
+    else:
+        yield f"A {first.kind} has no figure that needs a class it lacks, or classes that overlap."

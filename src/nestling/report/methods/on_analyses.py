@@ -1,0 +1,85 @@
+"""The methods' sentences on calibration, sites, periods, subgroups and existing scores."""
+
+from collections.abc import Iterator
+
+from nestling.data.wording import count
+from nestling.report import words
+from nestling.report.section import Section
+from nestling.results import SCORE, Breakdown, JobResult
+from nestling.stats.breakdowns import FEWEST_OF_A_CLASS, FEWEST_PATIENTS
+from nestling.stats.cohorts import differ_in_features
+from nestling.stats.metrics.reliability import NET_BENEFIT, RATIO
+
+
+def analyses(section: Section) -> Iterator[str]:
+    result = section.leader.result
+    if RATIO.name in result.estimates:
+        yield (
+            "Calibration was measured on the held-out predictions, by the slope of a logistic "
+            "regression on their log odds, by observed over expected events, and by a curve from a "
+            "natural cubic spline."
+        )
+    if NET_BENEFIT in result.estimates:
+        yield "Net benefit was that of acting on them from the final model's threshold up."
+    for each in result.breakdowns:
+        yield from {"site": _sites, "period": _periods}.get(each.kind, lambda _: ())(each)
+    yield from _subgroups(result)
+    yield from _scores(section)
+    if differ_in_features([job.result for job in section.jobs]):
+        yield (
+            "Configurations with other features had the same rows and splits, and were paired too."
+        )
+    if result.steadiness:
+        yield (
+            f"Stability was the range of each {result.method.unit}'s held-out risks over the "
+            "repeats."
+        )
+    if result.data.n_parameters:
+        yield "The sample size was set against the criteria of Riley et al. (2019)."
+
+
+def _sites(sites: Breakdown) -> Iterator[str]:
+    n_ranked = sum("roc_auc" in level.estimates for level in sites.levels)
+    yield f"There were {len(sites.levels)} sites, and the overall intervals are for those sites."
+    if n_lacking := len(sites.levels) - n_ranked:
+        yield f"{count(n_lacking, 'site')} lacked a class, and so had no AUC."
+    if sites.pooled:
+        ranges = any(each.new_site for each in sites.pooled.values())
+        yield (
+            "The sites' logit AUC, slope and log ratio were pooled with random effects (Paule and "
+            "Mandel), with a Hartung-Knapp interval"
+            + (" and a 95% prediction interval for a new site." if ranges else ".")
+        )
+
+
+def _periods(periods: Breakdown) -> Iterator[str]:
+    yield (
+        f"We tested {count(len(periods.levels), 'period')} "
+        f"({'; '.join(level.name for level in periods.levels)}). A patient belonged to the period "
+        "of their first row, and each model saw only rows dated before its period."
+    )
+
+
+def _subgroups(result: JobResult) -> Iterator[str]:
+    if columns := [each.column for each in result.breakdowns if each.kind == "subgroup"]:
+        by_first = (
+            ", each patient going by their first row" if result.method.unit == "patient" else ""
+        )
+        yield (
+            f"Held-out predictions were pooled over test sets within each level of "
+            f"{words.names(columns)}{by_first}, with no adjustment for the number of levels. "
+            f"Levels with under {FEWEST_PATIENTS} patients were withheld, as were figures that "
+            f"needed a class with under {FEWEST_OF_A_CLASS}."
+        )
+
+
+def _scores(section: Section) -> Iterator[str]:
+    keys = section.comparison.yardsticks if section.comparison else section.leader.result.yardsticks
+    if scores := [key.removeprefix(SCORE) for key in keys if key.startswith(SCORE)]:
+        yield (
+            f"As a further yardstick, {words.names(scores)} "
+            f"{'was' if len(scores) == 1 else 'were each'} used alone, and given probabilities and "
+            "a threshold by logistic regression on the training rows."
+        )
+        if shared := [name for name in scores if name in section.leader.result.data.features]:
+            yield f"The best configuration had {words.names(shared)} among its features."
