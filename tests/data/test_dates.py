@@ -28,6 +28,7 @@ def days(seed, n=120):
         *("%Y-%m-%d", "%Y/%m/%d", "%Y-%m-%d 08:30:00", "%Y-%m-%dT08:30:00Z", "%Y%m%d"),
         *("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%-d.%-m.%Y", "%d. %m. %Y", "%-m/%-d/%Y 9:05 PM"),
         *("%d/%m/%y", "%m/%d/%y", "%d-%b-%y", "%d%b%Y", "%d%b%Y:08:30:00", "%B %d, %Y", "%d %b %Y"),
+        *("%a %d/%m/%Y", "08:30 %d/%m/%Y", "%A, %B %d, %Y", "%Y-%m-%d 00:00:00+09:00"),
     ],
 )
 @given(st.integers(0, 3))
@@ -79,8 +80,16 @@ def test_an_ambiguous_day_and_month_is_refused_until_it_is_said():
         ([31012020, 1022019], "ends in the year"),
         ([98, 99, 0, 1], "two-digit years"),
         ([2019, 20200131], "mixes years"),
+        ([82919, 120119, 10520], "six digits"),
+        ([2019.8, 2019.1, 2019.11], "a year and a month"),
+        (["seen 01/02/2020", "seen 13/02/2020"], "no full date"),
     ],
 )
 def test_what_could_mislead_is_refused(values, message):
     with pytest.raises(NestlingError, match=message):
         read(values)
+
+
+def test_a_day_is_one_date_whatever_its_times():
+    found = read(["2020-03-04 08:00", "2020-03-04 23:59:01.5", "2020-03-05T00:10+09:00"])
+    assert (found.codes.tolist(), found.labels) == ([0, 0, 1], ("2020-03-04", "2020-03-05"))

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nestling.data.sample_size import n_parameters, needed
+from nestling.data.sample_size import count_patients, n_parameters, needed
 
 
 def test_it_gives_the_sizes_of_the_pmsampsize_example():
@@ -21,3 +21,8 @@ def test_every_pair_of_classes_gets_what_it_would_need_alone(counts, parameters)
 
 def test_a_category_has_a_parameter_for_each_level_but_one():
     assert n_parameters(["age", "sex", "ward"], {"sex": "fm", "ward": "abcd"}) == 5
+
+
+def test_a_patient_whose_outcome_changes_counts_once():
+    y, patients = np.array([0, 1, 0, 0, 0, 1]), np.array([0, 0, 1, 1, 2, 3])
+    assert count_patients(y, patients, 2) == [2, 2]

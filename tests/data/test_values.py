@@ -249,3 +249,13 @@ def test_codes_with_one_label_merge_and_settings_take_either(tmp_path):
     assert read(positive=1).classes == read(positive="a").classes == ("b", "a")
     assert read(filter="site != 1").digest == read(filter="site >= 2").digest
     assert np.isnan(read(missing=("site:4",)).X).sum() == 20
+
+
+def test_a_subgroup_is_cleaned_as_a_feature_is(build, cohort):
+    settings = {"subgroups": ("age:50",), "drop": ("age",)}
+    cohort.loc[7, "age"] = 6700
+    codes, labels = build(cohort, **settings).subgroups["age"]
+    assert labels[codes[7]] == "(missing)"
+    cohort.loc[:7, "age"] = -999
+    with pytest.raises(NestlingError, match=r"dataset\.missing=\[age:-999\]"):
+        build(cohort, **settings)

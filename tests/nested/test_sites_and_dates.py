@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_score
@@ -166,3 +167,35 @@ def test_it_is_refused(clinics, evaluate, settings, message):
     table = clinics().assign(seen=2020 + np.arange(300) % 2, number=np.arange(300) // 4)
     with pytest.raises(NestlingError, match=message):
         evaluate(table, **{"dataset.group": "none"} | settings)
+
+
+def test_a_subgroups_auc_compares_patients_of_one_site(clinics, evaluate):
+    table = clinics().assign(sex=np.resize(["f", "f", "m"], 300))
+    result = evaluate(table, **BY_SITE, **{"dataset.subgroups": ["sex"]})
+    tested = result.predictions.to_frame(result.data.classes)
+    tested = tested[table["sex"].to_numpy()[tested["row"]] == "f"].assign(
+        ill=lambda t: t.label == "ill"
+    )
+    sites = [each for _, each in tested.groupby("fold")]
+    areas = [roc_auc_score(each.ill, each.probability_ill) for each in sites]
+    pairs = [each.ill.sum() * (~each.ill).sum() for each in sites]
+    found = result.breakdowns[1].levels[0].estimates["roc_auc"]
+    assert found.value == pytest.approx(np.average(areas, weights=pairs))
+    assert 0.05 < found.high - found.low < 0.3
+
+
+def test_a_patient_at_two_sites_cannot_get_one_decision(clinics, evaluate):
+    table = clinics().sort_values(["clinic", "outcome"], ignore_index=True)
+    patients = np.arange(300)
+    patients[table.index[table.outcome == "ill"][[0, -1]]] = 999
+    with pytest.raises(NestlingError, match="one site for each patient"):
+        evaluate(table, patients, **BY_SITE, unit="patient")
+
+
+def test_a_model_that_found_no_signal_is_named_and_has_no_slope(clinics, evaluate):
+    result = evaluate(clinics(), **BY_SITE | {"model": DummyClassifier()})
+    assert (
+        "4 of the 4 outer models"
+        in {each.name: each.message for each in result.checks}["flat-risks"]
+    )
+    assert "calibration_slope" not in result.breakdowns[0].pooled

@@ -119,6 +119,10 @@ def test_a_perfect_site_and_one_with_no_events_can_be_pooled():
     areas = pool("roc_auc", [Estimate(1.0, 0.7, 1.0), Estimate(0.8, 0.7, 0.87)])
     ratios = pool("observed_expected", [Estimate(0.0, 0.0, 0.9), *[Estimate(1.0, 0.8, 1.25)] * 2])
     assert 0.8 < areas.mean.value < 0.85 and areas.new_site is None
+    # Five patients, who expect half an event and have none, say almost nothing.
+    four = [Estimate(each, each / 1.2, each * 1.2) for each in (0.94, 1.0, 1.02, 1.1)]
+    alone, joined = (pool("observed_expected", s) for s in (four, [*four, Estimate(0, 0, 7.7)]))
+    assert 0 < alone.mean.value - joined.mean.value < 0.01
     assert 0.5 < ratios.mean.value < 1 and np.isfinite(ratios.new_site).all()
 
 

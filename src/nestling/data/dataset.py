@@ -11,6 +11,7 @@ import numpy as np
 from nestling.data.account import Account
 from nestling.data.cells.spelling import truth
 from nestling.data.checks.findings import Check
+from nestling.data.sample_size import count_patients
 
 
 class Levels(NamedTuple):
@@ -89,7 +90,7 @@ class Dataset:
     @property
     def patients_by_class(self) -> list[int]:
         patients = np.arange(len(self.y)) if self.groups is None else self.groups
-        return [len(np.unique(patients[self.y == label])) for label in range(len(self.classes))]
+        return count_patients(self.y, patients, len(self.classes))
 
     def weights_of(self, rows: np.ndarray) -> np.ndarray | None:
         return None if self.weights is None else self.weights[rows]

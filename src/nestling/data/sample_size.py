@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+import numpy as np
+
 USUAL_STRENGTH = 0.15
 """The Nagelkerke R² to assume when nothing is known."""
 SHRINKAGE, OPTIMISM, MARGIN = 0.9, 0.05, 0.05
@@ -32,6 +34,16 @@ class Need(NamedTuple):
 def n_parameters(features: Sequence[str], levels: Mapping[str, Sequence[str]]) -> int:
     """Of a model with one straight line for each number."""
     return sum(len(levels[name]) - 1 if name in levels else 1 for name in features)
+
+
+def count_patients(y: np.ndarray, patients: np.ndarray, n_classes: int) -> list[int]:
+    """By class. A patient whose outcome changes counts once, for their rarest class."""
+    held = np.zeros((patients.max() + 1, n_classes), bool)
+    held[patients, y] = True
+    by_rarity = np.argsort(held.sum(axis=0), kind="stable")
+    counts = np.bincount(by_rarity[held[:, by_rarity].argmax(axis=1)], minlength=n_classes)
+    # If every patient has the rarest class at some visit, the others would be empty.
+    return np.maximum(counts, 1).tolist()
 
 
 def needed(counts: Sequence[int], parameters: int, strength: float = USUAL_STRENGTH) -> Need:

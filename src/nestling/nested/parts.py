@@ -23,4 +23,6 @@ def breakdowns(
         sites = Levels(dataset.carried["site"], dataset.carried_labels["site"])
         subgroups = {dataset.carried_names["site"]: sites} | subgroups
     for column, (codes, labels) in subgroups.items():
-        yield break_down("subgroup", column, Levels(codes[rows], labels), tested, factor)
+        yield break_down(
+            "subgroup", column, Levels(codes[rows], labels), tested, factor, design.is_random
+        )

@@ -35,11 +35,13 @@ from nestling.results import (
 )
 from nestling.settings import Method
 from nestling.stats import bootstrap
+from nestling.stats.breakdowns import is_flat
 from nestling.stats.comparison import difference_from, lead_over
 from nestling.stats.intervals import estimates
 from nestling.stats.metrics import METRICS, Scored, tuned_metric
 from nestling.stats.steadiness import steadiness
 from nestling.tasks import TASKS
+from nestling.tasks.calibration import MIN_SLOPE
 
 PACKAGES = (
     "nestling",
@@ -137,7 +139,7 @@ def summarise(
         permutations=(
             permutation_test(overall[method.metric].value, null, tuned.sign) if null else None
         ),
-        checks=[*dataset.checks, *_checks(method, dataset, summaries)],
+        checks=[*dataset.checks, *_checks(method, dataset, summaries), *_flatness(studies)],
         versions=versions(method),
         predictions=predictions,
         yardsticks=yardsticks,
@@ -207,6 +209,20 @@ def _selection(all_studies: list[StudyResult], method: Method, dataset: Dataset)
             feature_costs(method, dataset) @ np.isin(dataset.features, final.predictor.used)
         )
     return Selection(frequency=frequency, stability=stability, cost=cost)
+
+
+def _flatness(studies: list[StudyResult]) -> Iterator[Check]:
+    *outer, final = studies
+    n_flat = sum(is_flat(study.predictions) for study in outer if study.predictions)
+    models = [f"{n_flat} of the {len(outer)} outer models"] if n_flat else []
+    if final.predictor and (final.predictor.rule.slope <= MIN_SLOPE).all():
+        models.append("the model that was fitted on all rows")
+    if models:
+        yield Check(
+            "flat-risks",
+            f"Everyone gets nearly the same risk from {' and from '.join(models)}, since the inner "
+            "folds showed no signal.",
+        )
 
 
 def _checks(method: Method, dataset: Dataset, studies: list[StudySummary]) -> Iterator[Check]:

@@ -9,6 +9,7 @@ from nestling.stats.breakdowns import FEWEST_OF_A_CLASS, FEWEST_PATIENTS
 OF_RISKS = {"roc_auc": "AUC", "calibration_slope": "slope", "observed_expected": "O/E"}
 OF_DECISIONS = {"sensitivity": "sensitivity", "specificity": "specificity"}
 ABSENT = "-"
+NO_SLOPE = "A slope needs risks that vary, and classes that overlap."
 
 
 class Listing(NamedTuple):
@@ -97,8 +98,7 @@ def _notes(alike: list[Breakdown], metrics: dict[str, str]) -> Iterator[str]:
     if first.kind == "subgroup":
         yield (
             f"Levels with under {FEWEST_PATIENTS} patients are withheld, and so are figures that "
-            f"need a class with under {FEWEST_OF_A_CLASS}. Classes that do not overlap have no "
-            "slope."
+            f"need a class with under {FEWEST_OF_A_CLASS}. {NO_SLOPE}"
         )
     else:
-        yield f"A {first.kind} has no figure that needs a class it lacks, or classes that overlap."
+        yield f"A {first.kind} has no figure that needs a class it lacks. {NO_SLOPE}"

@@ -14,23 +14,20 @@ Scale = tuple[Callable[[Any], Any], Callable[[Any], Any]]
 SCALES: dict[str, Scale] = {
     "roc_auc": (special.logit, special.expit),
     "calibration_slope": (np.asarray, np.asarray),
-    "observed_expected": (np.log, np.exp),
+    "observed_expected": (np.log, lambda logs: np.exp(np.minimum(logs, 700))),
 }
 """For each metric that is pooled, the way to a scale on which it is about normal, and back."""
-_LARGEST = 700.0
 
 
 def pool(metric: str, sites: list[Estimate]) -> Pooled:
     """Of two or more. The range for a new site (Higgins et al. 2009) needs three."""
-    there, back = SCALES[metric]
-    values, errors = np.array([_with_error(each, there) for each in sites]).T
+    back = SCALES[metric][1]
+    values, errors = np.array([_with_error(metric, each) for each in sites]).T
     mean, error, between = random_effects(values, errors**2)
 
     def around(spread: float, freedom: int) -> Estimate:
         half = special.stdtrit(freedom, 0.975) * spread
-        return Estimate(
-            *back(np.clip([mean, mean - half, mean + half], -_LARGEST, _LARGEST)).tolist()
-        )
+        return Estimate(*back(np.array([mean, mean - half, mean + half])).tolist())
 
     n = len(sites)
     new_site = around(math.sqrt(between + error**2), n - 2) if n > 2 else None
@@ -52,13 +49,18 @@ def random_effects(values: np.ndarray, variances: np.ndarray) -> tuple[float, fl
     return float(np.average(values, weights=weights)), weights.sum() ** -0.5, between
 
 
-def _with_error(estimate: Estimate, there: Callable[[Any], Any]) -> tuple[float, float]:
-    """Our intervals are symmetric on these scales, so either end gives the standard error."""
-    with np.errstate(divide="ignore"):
-        value, *ends = there(np.array(estimate))
-    if estimate.value in estimate[1:]:  # An AUC of 1, or no events, has no place on the scale.
-        ends = [
-            end for end, plain in zip(ends, estimate[1:], strict=True) if plain != estimate.value
-        ]
-        value = there((estimate.low + estimate.high) / 2)
-    return float(value), float(abs(ends[0] - value) / Z)
+def _with_error(metric: str, estimate: Estimate) -> tuple[float, float]:
+    """Our intervals are symmetric on these scales, so either end gives the standard error.
+
+    No events, or an AUC of 0 or 1, has no place on its scale, and gets half a patient on each side.
+    The other end of its interval tells how many patients stand behind it.
+    """
+    value, low, high = estimate
+    if metric == "observed_expected" and value == 0:
+        return math.log(0.5 / (Z**2 / high + 0.5)), math.sqrt(1 / 0.5)
+    if metric == "roc_auc" and value in (0, 1):
+        reach = high - low
+        n = Z**2 * (1 - reach) / reach
+        return (2 * value - 1) * math.log((n + 0.5) / 0.5), math.sqrt(1 / (n + 0.5) + 1 / 0.5)
+    centre, end = SCALES[metric][0](np.array([value, low]))
+    return float(centre), float((centre - end) / Z)

@@ -117,7 +117,7 @@ def _is_cut(values: np.ndarray, y: np.ndarray) -> bool:
 def _check_events(
     features: Features, target: Target, people: np.ndarray, findings: Findings
 ) -> None:
-    counts = [len(np.unique(people[target.y == label])) for label in range(len(target.classes))]
+    counts = sample_size.count_patients(target.y, people, len(target.classes))
     need = sample_size.needed(counts, sample_size.n_parameters(features.names, features.levels))
     if need.patients > sum(counts):
         rarest = int(np.argmin(counts))

@@ -36,15 +36,16 @@ def subgroups(
             raise NestlingError(f"dataset.subgroups names '{column.name}' twice.")
         is_measured = not column.nominal and means_numbers(column)
         if cuts or (is_measured and len(column.labels) > MOST_UNBANDED):
-            levels = _bands(require_numbers(column), cuts)
+            numbers = _cleaned(column, column in _kept(table, spec))
+            levels, gaps = _bands(numbers, cuts), np.isnan(numbers)
         else:
-            levels = sorted_levels(column)
+            levels, gaps = sorted_levels(column), column.gaps
         if len(levels.labels) > MOST_LEVELS:
             raise NestlingError(
                 f"dataset.subgroups: '{column.name}' has {len(levels.labels):,} levels, and the "
                 f"limit is {MOST_LEVELS}. Merge them into fewer."
             )
-        codes = np.where(column.gaps, len(levels.labels), levels.codes)
+        codes = np.where(gaps, len(levels.labels), levels.codes)
         found[column.name] = Levels(codes, (*levels.labels, MISSING))
     return found
 
@@ -57,8 +58,20 @@ def scores(
     columns = [_usable(table[name], "scores", target, ids) for name in spec.scores]
     if len(set(columns)) < len(columns):
         raise NestlingError("dataset.scores names a column twice.")
-    kept = [table[name] for name in spec.keep if name in table]
-    return {column.name: _score(column, column in kept) for column in columns}
+    return {column.name: _score(column, column in _kept(table, spec)) for column in columns}
+
+
+def _kept(table: Table, spec: DatasetSpec) -> list[Column]:
+    return [table[name] for name in spec.keep if name in table]
+
+
+def _cleaned(column: Column, is_kept: bool) -> np.ndarray:
+    """As a feature would be: a code such as -999 is refused, and a wild cell is a gap."""
+    numbers, findings = require_numbers(column), Findings()
+    cleaned = numbers if is_kept else measurements([column], findings)[column.name]
+    for fault in findings.faults:
+        raise Refusal(fault.name, fault.message, **fault.remedy)
+    return cleaned
 
 
 def _score(column: Column, is_kept: bool) -> Score:
@@ -77,11 +90,8 @@ def _score(column: Column, is_kept: bool) -> Score:
         if len(column.labels) > MOST_LEVELS:
             raise NestlingError(f"The score '{name}' is text with over {MOST_LEVELS} values.")
         return Score(column.codes.astype(float), column.labels)
-    numbers, findings = require_numbers(column), Findings()
-    cleaned = numbers if is_kept else measurements([column], findings).get(name, numbers)
-    for fault in findings.faults:
-        raise Refusal(fault.name, fault.message, **fault.remedy)
-    if (is_wild := np.isnan(cleaned)).any():
+    numbers = _cleaned(column, is_kept)
+    if (is_wild := np.isnan(numbers)).any():
         raise Refusal(
             "wild-score",
             f"The score '{name}' is implausible in {wording.rows(column.lines[is_wild])}. Correct "

@@ -46,7 +46,11 @@ class ByDate(FollowsColumn):
             yield f"period {split.fold}", [split]
 
     def parts(self, dataset: Dataset, rows: np.ndarray, fold: np.ndarray) -> Levels:
-        dates, labels = dataset.carried["date"][rows], dataset.carried_labels["date"]
+        """Each is named by when its patients first came."""
+        dates, labels = dataset.carried["date"], dataset.carried_labels["date"]
+        dates = (
+            dates if dataset.groups is None else _first(dates, dataset.groups)[dataset.groups]
+        )[rows]
         spans = (dates[fold == each] for each in range(fold.max() + 1))
         ends = (dict.fromkeys([labels[span.min()], labels[span.max()]]) for span in spans)
         return Levels(fold, tuple(map(" to ".join, ends)))
@@ -73,10 +77,19 @@ class ByDate(FollowsColumn):
         return f"testing later patients on models of earlier ones, by “{self.column}”"
 
     def in_brief(self) -> str:
-        return f"the latest {self.cv.repeats} x {self.cv.test_size:.0%} by '{self.column}'"
+        return (
+            f"later patients by '{self.column}' (cv.repeats={self.cv.repeats}, "
+            f"cv.test_size={self.cv.test_size:g})"
+        )
 
     def _inner_periods(self, rows: Splittable, train: np.ndarray) -> list[Split]:
         return _periods(rows, train, self.cv.inner, INNER_TESTED / self.cv.inner)
+
+
+def _first(dates: np.ndarray, patients: np.ndarray) -> np.ndarray:
+    first = np.full(patients.max() + 1, dates.max())
+    np.minimum.at(first, patients, dates)
+    return first
 
 
 def _periods(rows: Splittable, among: np.ndarray, n_periods: int, share: float) -> list[Split]:
@@ -86,8 +99,7 @@ def _periods(rows: Splittable, among: np.ndarray, n_periods: int, share: float) 
     neighbour. Training stops where the period starts, so an earlier patient's later visits are out.
     """
     dates, blocks = rows.dataset.carried["date"][among], rows.blocks[among]
-    first = np.full(blocks.max() + 1, dates.max())
-    np.minimum.at(first, blocks, dates)
+    first = _first(dates, blocks)
     arrivals, counts = np.unique(first[np.unique(blocks)], return_counts=True)
     if len(arrivals) < 2:
         return []

@@ -41,6 +41,8 @@ class Design(ABC):
     repeat_noun: ClassVar[str] = "repeat"
     reads: ClassVar[tuple[str, ...]] = ("outer", "repeats")
     """The `cv` settings of the outer splits that it follows."""
+    is_random: ClassVar[bool] = True
+    """Whether its test sets differ only by chance."""
     is_holdout: ClassVar[bool] = False
     """Each test set is a draw of its own, so their spread is worth showing."""
 
@@ -114,6 +116,7 @@ class Design(ABC):
 class FollowsColumn(Design):
     """Its test sets are real parts of the cohort, so each gets estimates of its own."""
 
+    is_random = False
     part: ClassVar[Literal["site", "period"]]
 
     @abstractmethod

@@ -21,6 +21,7 @@ OF_FIXED_ROWS = ("RowPairs", "PredefinedSplit")
 
 class Given(Design):
     name = "given"
+    is_random = False
     reads = ()
 
     def outer_splits(self, rows: Splittable, seed: list[int]) -> list[Split]:

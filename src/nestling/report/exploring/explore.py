@@ -54,7 +54,7 @@ def explore(spec: DatasetSpec, path: str | Path) -> None:
         classes=_balance(dataset),
         needs=_needs(dataset),
         criteria=sample_size.CRITERIA,
-        n_patients=sum(dataset.patients_by_class),
+        n_patients=len(np.unique(dataset.rows if dataset.groups is None else dataset.groups)),
         repeated=dataset.splits_patients
         or (dataset.groups is not None and dataset.groups.max() + 1 < len(dataset.y)),
         complete=int((~np.isnan(dataset.X).any(axis=1)).sum()),

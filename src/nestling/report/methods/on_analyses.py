@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from nestling.data.wording import count
+from nestling.nested.designs import design_of
 from nestling.report import words
 from nestling.report.section import Section
 from nestling.results import SCORE, Breakdown, JobResult
@@ -71,6 +72,8 @@ def _subgroups(result: JobResult) -> Iterator[str]:
             f"Levels with under {FEWEST_PATIENTS} patients were withheld, as were figures that "
             f"needed a class with under {FEWEST_OF_A_CLASS}."
         )
+        if not design_of(result.method).is_random:
+            yield "A level's AUC compares only patients who shared a test set."
 
 
 def _scores(section: Section) -> Iterator[str]:

@@ -3,6 +3,8 @@
 They are means over test sets, since scores from different models do not rank against each other.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -111,6 +113,27 @@ def _without_own_credit(scored: Scored, average_precision: float) -> float:
     return max(average_precision - own, 0) / (1 - own) if own < 1 else average_precision
 
 
+def _concordance(scored: Scored) -> tuple[float, np.ndarray]:
+    """Over the pairs that share a test set, with its influence. NaN if no test set has a pair."""
+    found = []
+    for event in events(scored.n_classes):
+        is_event = scored.y == event
+        right, pairs = np.zeros((2, len(is_event)))
+        for split in np.unique(scored.fold):
+            own = scored.fold == split
+            rank = np.unique(scored.probabilities[own, event], return_inverse=True)[1]
+            hit, weights = is_event[own], scored.weights[own]
+            hits, others = np.bincount(rank, weights * hit), np.bincount(rank, weights * ~hit)
+            below, above = others.cumsum() - others / 2, hits.sum() - hits.cumsum() + hits / 2
+            right[own] = weights * np.where(hit, below[rank], above[rank])
+            pairs[own] = weights * np.where(hit, others.sum(), hits.sum())
+        if not pairs.any():
+            return np.nan, pairs
+        value = float(np.clip(right.sum() / pairs.sum(), 0, 1))
+        found.append((value, (right - value * pairs) / (pairs.sum() / 2)))
+    return float(np.mean([each[0] for each in found])), np.mean([each[1] for each in found], axis=0)
+
+
 METRICS = (
     Metric(
         name="roc_auc",
@@ -130,3 +153,9 @@ METRICS = (
         unflattered=_without_own_credit,
     ),
 )
+PAIRED_AUC = replace(
+    METRICS[0],
+    value=lambda scored: scored.shared(_concordance)[0],
+    influence=lambda scored: scored.shared(_concordance)[1],
+)
+"""For a subgroup, of which one site may hold hundreds and another three."""
