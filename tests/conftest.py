@@ -1,5 +1,6 @@
 import contextlib
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -179,6 +180,12 @@ def wait_for():
         raise AssertionError("the awaited state never came")
 
     return wait
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    found = shutil.which("chromium") or shutil.which("chromium-browser")
+    return found or pytest.skip("needs Chromium on PATH")
 
 
 @pytest.fixture

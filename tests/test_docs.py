@@ -33,7 +33,7 @@ def shrunk(words):
     if words and words[0] in COMMANDS:
         return words
     words = [re.sub(r"^(permutations=).*", r"\g<1>2", word) for word in words]
-    tiny = [*TINY, "n_trials=5"] if "model=auto" in words else TINY
+    tiny = [*TINY, "n_trials=5"] if "model=auto" in " ".join(words) else TINY
     return [*words, *tiny, *["--cfg"] * bool(COMPOSED.search(" ".join(words)))]
 
 
@@ -43,6 +43,8 @@ def shrunk(words):
 def test_a_page_runs_from_top_to_bottom(page, folder, shared_data, make_table, call):
     table = make_table(classes=("lived", "died")).assign(patient=np.arange(90) // 2)
     table.to_csv("new.csv", index=False)
+    other = make_table(classes=("lived", "died"), seed=1).assign(patient=np.arange(90) // 2)
+    other.to_csv("other_hospital.csv", index=False)
     if "pH" in page.read_text():
         table = table.assign(pH=np.linspace(6.9, 7.4, 90), apgar5=np.arange(90) % 7)
     table.to_excel("cohort.xlsx", index=False)

@@ -7,7 +7,18 @@ from pathlib import Path
 import nestling
 
 FILES = [f for f in Path(nestling.__file__).parent.rglob("*.py") if not f.name.startswith("__")]
-ONE_IDEA = {"compare", "explore", "predict", "prune", "register", "studies", "validate", "format1"}
+ONE_IDEA = {
+    "compare",
+    "explore",
+    "predict",
+    "prune",
+    "register",
+    "studies",
+    "validate",
+    "format1",
+    "export",
+    "recalibrate",
+}
 """A command and the work behind it; and the two halves of one migration."""
 
 

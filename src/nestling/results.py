@@ -424,6 +424,11 @@ class JobResult(Stored):
 
         return to_optuna(self, study)
 
+    def with_model(self, model: Any) -> Self:
+        """With a recalibrated model and its threshold, and the estimates as they were."""
+        final = self.final.model_copy(update={"threshold": model.rule.threshold})
+        return self.model_copy(update={"model": model, "final": final})
+
     def as_read(self, spec: DatasetSpec) -> DatasetSpec:
         """Settings that read the job's table as it did. Format 1 had fewer guards on features."""
         return replace(spec, keep=self.data.features) if self.format == 1 else spec

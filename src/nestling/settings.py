@@ -173,6 +173,10 @@ class Threshold(Frozen):
             raise ValueError(f"rule={self.rule} needs a value between 0 and 1")
         return self
 
+    @property
+    def in_words(self) -> str:
+        return self.rule if self.value is None else f"{self.rule} {self.value:g}"
+
 
 class Tracking(Frozen):
     enabled: bool

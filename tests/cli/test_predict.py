@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from nestling.cli.main import run
-from nestling.data.formats.export import as_csv
+from nestling.data.formats.safe_csv import as_csv
 from nestling.data.incoming import read_patients
 from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError

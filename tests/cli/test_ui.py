@@ -1,7 +1,6 @@
 """The path from the job list to a study's landscape, in a real browser."""
 
 import re
-import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -10,12 +9,6 @@ from nestling.errors import NestlingError
 
 OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 TRACKED = {"tracking.enabled": True, "dataset.name": "ward"}
-
-
-@pytest.fixture
-def chromium():
-    found = shutil.which("chromium") or shutil.which("chromium-browser")
-    return found or pytest.skip("needs Chromium on PATH")
 
 
 def expect_columns(page, *names):

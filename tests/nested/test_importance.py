@@ -7,8 +7,9 @@ from sklearn.metrics import log_loss, roc_auc_score
 import nestling
 from nestling.errors import NestlingError
 from nestling.nested import importance, refitting
+from nestling.nested.effects import effects
 from nestling.nested.importance import permutation_importance, shuffle_losses
-from nestling.nested.refitting import find_table, first_folds, refitted
+from nestling.nested.refitting import find_table, outer_models
 from nestling.stats.metrics import METRICS
 
 SMALL = {"n_trials": 3, "n_jobs": 1, "model": "logreg", "sampler": "random"}
@@ -29,10 +30,13 @@ def run(tmp_path):
     return from_file
 
 
-def outer_models(result):
+def refitted(result):
     dataset = find_table(result)
-    folds = first_folds(result, dataset)
-    return dataset, [(refitted(result, dataset, *fold), fold[0].tests[0]) for fold in folds]
+    return dataset, outer_models(result, dataset)
+
+
+def importance_of(result, dataset, metric):
+    return permutation_importance(result, dataset, metric, outer_models(result, dataset))
 
 
 @pytest.mark.parametrize(
@@ -47,7 +51,7 @@ def test_refitted_models_are_the_ones_that_were_scored(run, make_table, changes)
     result = run(make_table(), **changes)
     # As the store gives it back: parameters that have been through JSON.
     stored = [type(s).model_validate_json(s.model_dump_json()) for s in result.studies]
-    dataset, folds = outer_models(result.model_copy(update={"studies": stored}))
+    dataset, folds = refitted(result.model_copy(update={"studies": stored}))
     assert len(folds) == (2 if changes.get("protocol") == "holdout" else 3)
     for number, (predictor, split) in enumerate(folds):
         scored = result.predictions.take(result.predictions.split == number)
@@ -60,7 +64,7 @@ def test_refitted_models_are_the_ones_that_were_scored(run, make_table, changes)
     ("metric", "score", "sign"), [("roc_auc", roc_auc_score, 1), ("log_loss", log_loss, -1)]
 )
 def test_batched_losses_match_a_plain_loop(run, make_table, monkeypatch, metric, score, sign):
-    dataset, ((predictor, split), *_) = outer_models(run(make_table()))
+    dataset, ((predictor, split), *_) = refitted(run(make_table()))
     X, y = dataset.X[split.test], dataset.y[split.test]
     orders = np.random.default_rng(0).permuted(np.tile(np.arange(len(y)), (3, 1)), axis=1)
     expected = np.zeros((5, 3))
@@ -76,7 +80,7 @@ def test_batched_losses_match_a_plain_loop(run, make_table, monkeypatch, metric,
 
 def test_signal_ranks_first_and_unselected_features_get_zero(run, make_table):
     result = run(make_table(n=150, signal=2), select="kbest", **{"select.k": 2})
-    found, again = (permutation_importance(result, find_table(result), "roc_auc") for _ in range(2))
+    found, again = (importance_of(result, find_table(result), "roc_auc") for _ in range(2))
     means = dict(zip(found.features, found.losses.mean(axis=0), strict=True))
     assert min(means.pop("x0"), means.pop("x1")) > 0.03
     assert set(means.values()) == {0}
@@ -87,7 +91,7 @@ def test_signal_ranks_first_and_unselected_features_get_zero(run, make_table):
 def test_screening_a_wide_table_does_not_make_noise_important(run, make_table):
     table = make_table(n=120, signal=0, n_features=400, events=0.5)
     result = run(table, space="none")
-    found = permutation_importance(result, find_table(result), "roc_auc")
+    found = importance_of(result, find_table(result), "roc_auc")
     assert found.is_screened
     assert (found.losses != 0).sum(axis=1).max() <= importance.MAX_FEATURES
     # Screened on all rows, the same features lose about 0.3 of AUC between them.
@@ -99,7 +103,7 @@ def test_a_long_table_gets_fewer_folds_and_a_sample(run, make_table, monkeypatch
     monkeypatch.setattr(refitting, "MAX_TRAINING_ROWS", 450)
     monkeypatch.setattr(importance, "MAX_PREDICTED_ROWS", 50)
     monkeypatch.setattr(importance, "MIN_SAMPLE", 15)
-    found = permutation_importance(result, find_table(result), "roc_auc")
+    found = importance_of(result, find_table(result), "roc_auc")
     assert (len(found.losses), found.n_shuffles, found.n_sampled) == (2, 1, 15)
     assert np.isfinite(found.losses).all()
 
@@ -121,12 +125,22 @@ def test_other_splits_and_an_absent_classifier_are_refused(run, make_table):
     result = run(make_table())
     dataset = find_table(result)
     with pytest.raises(NestlingError, match="splits could not be made again"):
-        permutation_importance(result.model_copy(update={"splits_digest": ""}), dataset, "f1")
+        importance_of(result.model_copy(update={"splits_digest": ""}), dataset, "f1")
     with pytest.raises(NestlingError, match="splits could not be made again"):
-        permutation_importance(result, replace(dataset, X=dataset.X + 1), "f1")
+        importance_of(result, replace(dataset, X=dataset.X + 1), "f1")
     model = result.method.model.model_copy(update={"target": "absent_package.Classifier"})
     elsewhere = result.model_copy(
         update={"method": result.method.model_copy(update={"model": model})}
     )
     with pytest.raises(NestlingError, match="could not be fitted again"):
-        permutation_importance(elsewhere, dataset, "f1")
+        importance_of(elsewhere, dataset, "f1")
+
+
+def test_an_effect_is_the_partial_dependence_of_each_outer_model(run, make_table):
+    dataset, models = refitted(run(make_table(n=150, signal=2)))
+    number, category = effects(models, dataset, np.array([0, 4]))
+    for (model, split), curve in zip(models, number.log_odds[:, :, 0], strict=True):
+        slope = model.pipeline[-1].coef_[0, 0] / dataset.X[split.train, 0].std()
+        slope *= model.inverse_spread[0] * model.rule.slope[0]
+        np.testing.assert_allclose(curve, slope * (number.values - number.values.mean()), atol=1e-4)
+    assert sorted(category.levels) == ["east", "north", "south"]

@@ -5,8 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from nestling.api.displays import Leaderboard, newest_first
+from nestling.errors import NestlingError
 from nestling.output import refuse_overwrite
+from nestling.registered import ValidationRecord
 from nestling.results import JobResult
+from nestling.tracking.host import our_mlflow_settings
 from nestling.workflows import compare as workflow
 
 
@@ -58,7 +61,28 @@ def write_report(
         refuse_overwrite(source, output)
     folder, table = (each and Path(each).expanduser() for each in (figures, data))
     lacking = document.write_report(
-        jobs, output, metric, folder or None, table or None, with_learning_curve=learning_curve
+        jobs,
+        output,
+        metric,
+        folder or None,
+        table or None,
+        with_learning_curve=learning_curve,
+        validated=_validated(jobs),
     )
     for line in lacking:
         warnings.warn(line, stacklevel=2)
+
+
+def _validated(jobs: list[JobResult]) -> dict[str, list[ValidationRecord]]:
+    found: dict[str, list[ValidationRecord]] = {}
+    for uri in {job.store for job in jobs if job.store}:
+        with our_mlflow_settings():
+            from nestling.tracking.store import open_store
+            from nestling.tracking.versions import validations_by_job
+
+            try:
+                with open_store(uri) as store:
+                    found |= validations_by_job(store)
+            except NestlingError as error:
+                warnings.warn(f"No outside validations: {error}", stacklevel=3)
+    return found

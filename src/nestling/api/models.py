@@ -1,7 +1,7 @@
 """`register` and `load_model`."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 
 from nestling.api.displays import newest_first
 from nestling.errors import NestlingError
+from nestling.registered import Registered
 from nestling.results import JobResult
 from nestling.tracking.host import our_mlflow_settings
 
@@ -20,12 +21,13 @@ class RegisteredModel:
     Attributes:
         name: Its name in the registry.
         version: Its number.
-        result: The job that built it, with its estimates.
+        result: The job that built it. Its estimates are from before any recalibration.
         description: Which job it is, how it was picked, and the estimate to report.
     """
 
-    def __init__(self, name: str, version: int, result: JobResult, description: str) -> None:
-        self.name, self.version, self.result, self.description = name, version, result, description
+    def __init__(self, registered: Registered, uri: str | None) -> None:
+        self.name, self.version, self.result, self.description = registered[:4]
+        self._registered, self._uri = registered, uri
 
     @property
     def classes_(self) -> np.ndarray:
@@ -39,6 +41,32 @@ class RegisteredModel:
     def predict_proba(self, table: Any, extrapolate: bool = False) -> np.ndarray:
         """The probabilities as an array. A row that gets no prediction is NaN."""
         return self.result.predict_proba(table, extrapolate)
+
+    def explain(self, table: Any, extrapolate: bool = False) -> pd.DataFrame:
+        """Each predictor's contribution to each row. With `baseline`, they sum to the log-odds.
+
+        Those are the odds of the class `odds_of` against the class `against`. A model that is not
+        additive needs the `explain` extra.
+        """
+        from nestling.data.cells.frames import frame_table
+        from nestling.data.formats.arrays import as_frame
+        from nestling.explaining.contributions import explain
+
+        model, frame = self.result.model, as_frame(table)
+        reading = model.read(frame_table(frame, model.decimal), extrapolate)
+        return explain(model, reading).in_full().set_axis(frame.index)
+
+    def export(self, folder: str | Path, units: Mapping[str, str] | None = None) -> list[str]:
+        """Write the files of `nestling export`, and return what that prints.
+
+        `units` are shown beside the predictors, as in `{"chol": "mg/dL"}`.
+        """
+        with our_mlflow_settings():
+            from nestling.tracking.store import open_store
+            from nestling.workflows.export import export
+
+            with open_store(self._uri) as store:
+                return export(store, self._registered, Path(folder), units or {}, None)
 
     def __repr__(self) -> str:
         return f"{self.name} version {self.version}\n{self.description}"
@@ -115,4 +143,4 @@ def load_model(reference: str, uri: str | Path | None = None) -> RegisteredModel
             found = read_model(store, reference)
     for caution in found.cautions:
         warnings.warn(caution, stacklevel=2)
-    return RegisteredModel(found.name, found.version, found.job, found.description)
+    return RegisteredModel(found, found.job.store)

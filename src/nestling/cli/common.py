@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from rich.console import Console
@@ -38,6 +39,16 @@ class Parser(argparse.ArgumentParser):
 
     def add_model(self) -> None:
         self.add_argument("model", help="NAME@alias, or NAME/VERSION")
+
+    def add_data(self) -> None:
+        self.add_argument("--data", type=_table, metavar="PATH", help="the table, if it has moved")
+
+    def add_figures(self) -> None:
+        self.add_argument(
+            "--figures", type=_folder, metavar="DIR", help="also save each figure as SVG and PNG"
+        )
+
+    def add_extrapolate(self) -> None:
         self.add_argument(
             "--extrapolate",
             action="store_true",
@@ -51,6 +62,24 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise NestlingError(f"{message}. See {self.prog} --help.")
+
+
+def page(text: str) -> Path:
+    if Path(text).is_dir():
+        raise argparse.ArgumentTypeError(f"{text} is a folder. Give a file name, such as page.html")
+    return Path(text)
+
+
+def _table(text: str) -> Path:
+    if not (path := Path(text).expanduser()).exists():
+        raise argparse.ArgumentTypeError(f"There is no table at {path}")
+    return path
+
+
+def _folder(text: str) -> Path:
+    if (path := Path(text).expanduser()).is_file():
+        raise argparse.ArgumentTypeError(f"{path} is a file. Give a folder")
+    return path
 
 
 def job_filter(options: argparse.Namespace) -> "JobFilter":

@@ -69,7 +69,7 @@ def _as_json(standings: list["Standings"]) -> bytes:
 def _as_csv(standings: list["Standings"]) -> bytes:
     import pandas as pd
 
-    from nestling.data.formats.export import as_csv
+    from nestling.data.formats.safe_csv import as_csv
 
     return as_csv(pd.DataFrame(row for each in standings for row in each.flat_rows()))
 

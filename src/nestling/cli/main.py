@@ -19,6 +19,8 @@ COMMANDS = {
     "register": "add the best job's model to the registry",
     "predict": "apply a registered model to a file",
     "validate": "score a registered model on an outside cohort",
+    "recalibrate": "fit a model's risks to another cohort, as a new version",
+    "export": "a model card, an equation, a nomogram and a calculator",
     "studies": "copy a job's studies to an Optuna storage",
     "prune": "remove old trial runs and free their space",
 }

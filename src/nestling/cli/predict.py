@@ -11,6 +11,7 @@ from nestling.output import refuse_overwrite
 def main(arguments: list[str]) -> int:
     parser = Parser("predict", __doc__)
     parser.add_model()
+    parser.add_extrapolate()
     parser.add_argument("table", type=Path, help="a file in any format that training reads")
     parser.add_argument(
         "-o",
@@ -18,6 +19,9 @@ def main(arguments: list[str]) -> int:
         type=Path,
         default=Path("predictions.csv"),
         help="default: predictions.csv",
+    )
+    parser.add_argument(
+        "--explain", action="store_true", help="add each patient's largest contributions"
     )
     options = parser.read(arguments)
     table, output = options.table, options.output
@@ -34,5 +38,6 @@ def main(arguments: list[str]) -> int:
     with open_store(options.uri) as store:
         registered = read_model(store, options.model)
     refuse_overwriting_inputs(output, store, [registered.job])
-    print("\n".join(predict(registered, table, output, options.extrapolate)), file=sys.stderr)
+    lines = predict(registered, table, output, options.extrapolate, options.explain)
+    print("\n".join(lines), file=sys.stderr)
     return 0

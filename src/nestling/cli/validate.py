@@ -2,48 +2,66 @@
 
 from typing import TYPE_CHECKING
 
-from nestling.cli.common import Parser, console, dataset_overrides, say
-from nestling.cli.tables import terminal_table
+from nestling.cli.common import Parser, console, dataset_overrides, page, say
+from nestling.cli.tables import show_listing, terminal_table
+from nestling.errors import NestlingError
+from nestling.output import refuse_overwrite
 
 if TYPE_CHECKING:
     from nestling.external.validation import Validation
-    from nestling.results import JobResult
+    from nestling.registered import Registered
 
 
 def main(arguments: list[str]) -> int:
     parser = Parser("validate", __doc__)
     parser.add_model()
+    parser.add_extrapolate()
     parser.add_dataset_settings()
+    parser.add_argument("-o", "--output", type=page, help="also write an HTML page for a paper")
+    parser.add_figures()
     options = parser.read(arguments)
+    if options.figures and not options.output:
+        raise NestlingError("--figures saves those of the page, so add -o page.html.")
 
+    from nestling.report.listings import breakdown_listings
     from nestling.tracking.store import open_store
-    from nestling.workflows.validate import cohort_settings, validate
+    from nestling.workflows import validate as workflow
+    from nestling.workflows.reading import read_model, refuse_overwriting_inputs
 
     typed = dataset_overrides(options)
-    spec = cohort_settings(typed)
+    spec = workflow.cohort_settings(typed)
     with open_store(options.uri) as store:
-        done = validate(store, options.model, spec, set(typed), options.extrapolate)
-    model, cohort = done.model, done.cohort.dataset
-    say(f"{model.name} version {model.version} on {cohort.name} (95% intervals)", "bold")
+        model = read_model(store, options.model)
+        if options.output:
+            refuse_overwrite(spec.path, options.output)
+            refuse_overwriting_inputs(options.output, store, [model.job])
+        done = workflow.score_cohort(model, spec, set(typed), options.extrapolate)
+        recorded = workflow.record(store, model, done, options.extrapolate)
+    name, cohort = f"{model.name} version {model.version}", done.cohort.dataset
+    say(f"{name} on {cohort.name} (95% intervals)", "bold")
     for text in cohort.summary:
         console.print(text)
     for text in [*done.cohort.cautions, *model.cautions]:
         console.print(text, style="yellow")
-    _show(done.found, model.job)
+    _show(done.found, model)
+    for listing in breakdown_listings(done.as_job(model.job), name):
+        show_listing(listing)
     if done.overlap:
         console.print(f"OPTIMISTIC, and no outside validation: {done.overlap}.", style="bold red")
-    if done.tag:
-        say(f"Recorded on the version as the tag {done.tag}.")
-    else:
-        say(f"Not recorded on the version. {done.why_unrecorded}", "yellow")
+    say(recorded)
+    if options.output:
+        workflow.write_validation(model, done, options.output, options.figures)
+        say(f"Wrote {options.output}.")
     return 0
 
 
-def _show(found: "Validation", job: "JobResult") -> None:
-    rows = [[name, str(each), str(job.estimates[name])] for name, each in found.estimates.items()]
-    internal = "in training (optimistic)" if job.optimistic else "held out in training"
+def _show(found: "Validation", model: "Registered") -> None:
+    source, earlier = model.estimates
+    rows = [
+        [name, str(each), str(earlier.get(name, "-"))] for name, each in found.estimates.items()
+    ]
     say()
-    console.print(terminal_table(["metric", "this cohort", internal], rows))
+    console.print(terminal_table(["metric", "this cohort", source], rows))
     for name, each in found.calibration.items():
         rows = [
             ["observed, expected", f"{each.observed:,}, {each.expected:,.1f}", "equal"],

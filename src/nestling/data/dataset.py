@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nestling.data.account import Account
-from nestling.data.cells.spelling import truth
+from nestling.data.cells.spelling import in_reading_order
 from nestling.data.checks.findings import Check
 from nestling.data.sample_size import count_patients
 
@@ -101,11 +101,7 @@ class Dataset:
 
         `levels` follows the order of the rows, which should not decide the sign of a weight.
         """
-        pairs = {name: sorted(each) for name, each in self.levels.items() if len(each) == 2}
-        return {
-            name: (b, a) if (truth(a), truth(b)) == (True, False) else (a, b)
-            for name, (a, b) in pairs.items()
-        }
+        return {name: in_reading_order(v) for name, v in self.levels.items() if len(v) == 2}
 
     @cached_property
     def digest(self) -> str:

@@ -17,11 +17,14 @@ from nestling.data.overview import summarise
 from nestling.data.roles.declared import declare
 from nestling.data.roles.features import Features, unit_conversions
 from nestling.data.roles.patients import find_patients
+from nestling.data.roles.subgroups import subgroups, with_values
 from nestling.data.roles.target import Target, define_target, labelled_rows
 from nestling.data.spec import DatasetSpec
 from nestling.data.wording import count, listing, rows, setting
 from nestling.errors import NestlingError
+from nestling.nested.units import units_of
 from nestling.predictor.model import MismatchError, Predictor, Reading, UnreadableError
+from nestling.settings import Method
 
 LAYOUT = ("header", "columns", "missing", "categorical", "numeric", "keep", "encoding", "decimal")
 OUTCOME = ("target", "positive", "labels")
@@ -35,6 +38,15 @@ class OutsideCohort(NamedTuple):
     """Those rows as its pipeline takes them."""
     n_withheld: int
     cautions: list[str]
+    reader: Predictor
+    """The model, reading files in this cohort's units and with its gaps."""
+    table: Table
+    """With the withheld rows."""
+    spec: DatasetSpec
+
+    def patients(self, method: Method) -> np.ndarray | None:
+        """The patient of each row, if the model decides for whole patients."""
+        return units_of(np.arange(len(self.coded)), method, self.dataset).patients
 
 
 def inherit(spec: DatasetSpec, training: DatasetSpec, typed: set[str]) -> DatasetSpec:
@@ -49,20 +61,33 @@ def inherit(spec: DatasetSpec, training: DatasetSpec, typed: set[str]) -> Datase
     return replace(spec, **{name: getattr(training, name) for name in names if name not in typed})
 
 
-def read_cohort(spec: DatasetSpec, model: Predictor, extrapolate: bool) -> OutsideCohort:
+def read_cohort(
+    spec: DatasetSpec, model: Predictor, extrapolate: bool, usual_subgroups: tuple[str, ...] = ()
+) -> OutsideCohort:
+    """Unless `spec` names subgroups, it gets those of the `usual_subgroups` that it has."""
     spec = replace(spec, features=model.used)
-    build = partial(_build, source_table(spec, any_sheet=True), model, extrapolate)
-    return attempt(build, spec, strict=True)[0]
+    table = source_table(spec, any_sheet=True)
+    return attempt(partial(_build, table, model, extrapolate, usual_subgroups), spec, strict=True)[
+        0
+    ]
 
 
 def _build(
-    table: Table, model: Predictor, extrapolate: bool, spec: DatasetSpec, findings: Findings
+    table: Table,
+    model: Predictor,
+    extrapolate: bool,
+    usual_subgroups: tuple[str, ...],
+    spec: DatasetSpec,
+    findings: Findings,
 ) -> OutsideCohort:
     table = labelled_rows(_with_class_names(declare(table, spec), spec, model), spec, findings)
     target = _in_order_of(model, define_target(table, spec, findings), spec)
     levels = {each.name: each.levels for each in model.inputs if each.levels}
     units = unit_conversions(table, spec, model.used, levels)
-    reading = _read(table, model, units, extrapolate)
+    # A cohort that states a column's units knows them better than the training settings do.
+    inputs = tuple(replace(each, unit=units.get(each.name, each.unit)) for each in model.inputs)
+    model, whole = replace(model, inputs=inputs), table
+    reading = _read(table, model, extrapolate)
     cautions = [*reading.doubts, *_on_rows(reading, table, target)]
     kept = ~reading.is_withheld
     table, target = table.keep(kept), replace(target, y=target.y[kept])
@@ -73,7 +98,7 @@ def _build(
     patients = find_patients(
         table, target, replace(spec, categorical=(), keep=tuple(no_ids)), Findings()
     )
-    coded = reading.X[kept]
+    coded, wanted = reading.X[kept], spec.subgroups or with_values(usual_subgroups, table)
     features = Features(coded[:, np.isin(model.features, model.used)], model.used, levels, units)
     dataset = Dataset(
         name=source_name(spec),
@@ -85,20 +110,33 @@ def _build(
         rows=table.rows,
         groups=patients.groups,
         group_column=spec.group if spec.group in table else None,
+        subgroups=subgroups(table, target, patients.ids, replace(spec, subgroups=wanted)),
         splits_patients=patients.split,
         summary=summarise(source_name(spec), features, target, patients, findings, {}),
     )
-    return OutsideCohort(dataset, coded, int((~kept).sum()), cautions)
+    reader = _reading_like(model, whole, dataset, spec)
+    return OutsideCohort(dataset, coded, int((~kept).sum()), cautions, reader, whole, spec)
 
 
-def _read(
-    table: Table, model: Predictor, units: dict[str, tuple[float, float]], extrapolate: bool
-) -> Reading:
-    # A cohort that states a column's units knows them better than the training settings do.
-    inputs = tuple(replace(each, unit=units.get(each.name, each.unit)) for each in model.inputs)
-    by_row = replace(
-        model, inputs=inputs, patient_column=None
-    )  # The cohort names its own patients.
+def _reading_like(model: Predictor, table: Table, cohort: Dataset, spec: DatasetSpec) -> Predictor:
+    inputs = tuple(
+        replace(
+            each,
+            markers=each.markers | table[each.name].markers,
+            usual=replace(each.usual, later_gap_share=float(np.isnan(values).mean())),
+        )
+        for each, values in zip(model.inputs, cohort.X.T, strict=True)
+    )
+    model = replace(model, inputs=inputs, decimal=spec.decimal)
+    if model.patient_column:
+        return replace(
+            model, patient_column=cohort.group_column, patient_pattern=spec.group_pattern
+        )
+    return model
+
+
+def _read(table: Table, model: Predictor, extrapolate: bool) -> Reading:
+    by_row = replace(model, patient_column=None)  # The cohort names its own patients.
     try:
         reading = by_row.read(table, extrapolate, allow_empty=True)
     except UnreadableError as error:

@@ -6,16 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from nestling.data.blocks import blocks
-from nestling.data.dataset import Dataset
+from nestling.data.dataset import Dataset, Levels
 from nestling.errors import NestlingError
 from nestling.nested import units
 from nestling.predictor.fitted import Fitted
-from nestling.results import Estimate, Predictions
+from nestling.results import Breakdown, Estimate, Predictions
 from nestling.settings import Method
+from nestling.stats.breakdowns import break_down
 from nestling.stats.intervals import Z, estimates
-from nestling.stats.metrics import Scored
+from nestling.stats.metrics import METRICS, Scored
 from nestling.stats.metrics.reliability import RATIO, SLOPE
 from nestling.stats.regression import log_odds_of, regress
+from nestling.tasks import TASKS
 
 BLOCK_FOLDS = 5
 """Copies of a row count as one patient, up to a fold's worth, as in training."""
@@ -39,6 +41,8 @@ class Validation:
     estimates: dict[str, Estimate]
     calibration: dict[str, Calibration]
     """For the event or, with more than two classes, for each against the rest."""
+    tested: Predictions
+    subgroups: list[Breakdown]
 
 
 def validate(model: Fitted, coded: np.ndarray, cohort: Dataset, method: Method) -> Validation:
@@ -55,10 +59,16 @@ def validate(model: Fitted, coded: np.ndarray, cohort: Dataset, method: Method) 
     zeros, groups = np.zeros_like(rows), blocks(cohort, BLOCK_FOLDS)[rows]
     predictions = model.predict_coded(coded, patients)
     scored = Predictions(cohort.rows[rows], zeros, zeros, groups, cohort.y[rows], *predictions)
+    descriptive = TASKS[method.task].descriptive(model.rule.threshold)
     events = range(len(counts)) if len(counts) > 2 else [1]
     return Validation(
-        estimates(scored, factor=1.0),
+        estimates(scored, 1.0, (), [*METRICS.values(), *descriptive]),
         {cohort.classes[event]: calibration(scored.against_rest(event)) for event in events},
+        scored,
+        [
+            break_down("subgroup", column, Levels(codes[rows], labels), scored, factor=1.0)
+            for column, (codes, labels) in cohort.subgroups.items()
+        ],
     )
 
 

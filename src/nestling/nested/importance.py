@@ -10,7 +10,7 @@ import numpy as np
 
 from nestling.data.dataset import Dataset
 from nestling.nested.designs.splits import Split
-from nestling.nested.refitting import first_folds, refitted
+from nestling.nested.refitting import OuterModel
 from nestling.nested.units import units_of
 from nestling.pipeline.preprocessing import Preprocessing
 from nestling.predictor.fitted import Fitted
@@ -38,14 +38,18 @@ class Importance:
     n_sampled: int | None
     """If a fold had too many test rows, the size of the sample that was scored."""
 
+    @property
+    def leading(self) -> np.ndarray:
+        """The columns that mattered, the most first."""
+        means = self.losses.mean(axis=0)
+        return np.argsort(-means, kind="stable")[: (means > 0).sum()]
 
-def permutation_importance(result: JobResult, dataset: Dataset, metric: str) -> Importance:
+
+def permutation_importance(
+    result: JobResult, dataset: Dataset, metric: str, folds: list[OuterModel]
+) -> Importance:
     method, definition = result.method, metrics_of(result.method)[metric]
     rng = np.random.default_rng([method.seed, 4])
-    folds = [
-        (refitted(result, dataset, plan, params), plan.tests[0])
-        for plan, params in first_folds(result, dataset)
-    ]
     shuffled = [_likeliest(method, dataset, each.used, split) for each, split in folds]
     affordable = min(MAX_PREDICTED_ROWS, MAX_PREDICTED_CELLS // len(dataset.features))
     a_feature = affordable // max(map(len, shuffled))

@@ -9,6 +9,7 @@ from nestling.data.load import load
 from nestling.errors import NestlingError
 from nestling.nested.blending import study_for
 from nestling.nested.designs import design_of
+from nestling.nested.designs.splits import Split
 from nestling.nested.plan import StudyPlan, stored_plan
 from nestling.predictor.fitted import Fitted
 from nestling.results import JobResult
@@ -20,6 +21,7 @@ MAX_HOLDOUTS = 5
 MAX_TRAINING_ROWS = 10_000
 MAX_TRAINING_CELLS = 2_500_000
 """These two are for all refitted folds together. They lower the number of folds, down to one."""
+OuterModel = tuple[Fitted, Split]
 
 
 def has_source(result: JobResult) -> bool:
@@ -65,6 +67,11 @@ def first_folds(result: JobResult, dataset: Dataset) -> list[tuple[StudyPlan, Pa
     return folds[
         : min(one_repeat, MAX_FOLDS, max(1, affordable // len(folds[0][0].tests[0].train)))
     ]
+
+
+def outer_models(result: JobResult, dataset: Dataset) -> list[OuterModel]:
+    folds = first_folds(result, dataset)
+    return [(refitted(result, dataset, plan, params), plan.tests[0]) for plan, params in folds]
 
 
 def refitted(result: JobResult, dataset: Dataset, plan: StudyPlan, params: Params) -> Fitted:

@@ -27,15 +27,23 @@ class Fitted:
 
         With `patients`, a number from 0 for each row, they are for each patient instead.
         """
+        raw = self.raw(X, patients)
+        probabilities = self.rule.probabilities(self.standardised(raw))
+        return self.rule.decide(probabilities, raw), probabilities
+
+    def logits(self, X: np.ndarray, patients: np.ndarray | None = None) -> np.ndarray:
+        return self.rule.logits(self.standardised(self.raw(X, patients)))
+
+    def raw(self, X: np.ndarray, patients: np.ndarray | None) -> np.ndarray:
         import sklearn  # Here, so that reading a job without its model does not load it.
 
         with sklearn.config_context(transform_output="default"):
             if isinstance(self.pipeline, Blend):
-                raw = self.pipeline.decision_function(X, patients)
-            else:
-                raw = by_patient(raw_scores(self.pipeline, X), patients)
-        probabilities = self.rule.probabilities((raw - self.centre) * self.inverse_spread)
-        return self.rule.decide(probabilities, raw), probabilities
+                return self.pipeline.decision_function(X, patients)
+            return by_patient(raw_scores(self.pipeline, X), patients)
+
+    def standardised(self, raw: np.ndarray) -> np.ndarray:
+        return (raw - self.centre) * self.inverse_spread
 
 
 @dataclass

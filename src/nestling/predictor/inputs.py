@@ -1,7 +1,7 @@
 """A column of new rows, read as the training table's was."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,9 +36,12 @@ class Input:
         column = replace(column, markers=column.markers | self.markers, nominal=bool(self.levels))
         return self._categories(column) if self.levels else self._numbers(column)
 
-    def in_file_units(self, value: float) -> str:
+    def to_file_units(self, values: Any) -> Any:
         factor, offset = self.unit
-        return f"{round((value - offset) / factor, 12) + 0.0:.6g}"
+        return (values - offset) / factor
+
+    def in_file_units(self, value: float) -> str:
+        return f"{round(self.to_file_units(value), 12) + 0.0:.6g}"
 
     def _numbers(self, column: Column) -> Cells:
         # Labels stand in for their codes only if they are numbers, as Stata's `encode` leaves them.

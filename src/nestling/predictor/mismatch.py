@@ -14,7 +14,7 @@ MIN_ROWS = 5
 
 def is_emptied(feature: Input, cells: Cells, n_patients: int) -> bool:
     """Whether the column is empty, as chance would not leave it."""
-    by_chance = feature.usual.gap_share**n_patients
+    by_chance = max(feature.usual.gap_share, feature.usual.later_gap_share) ** n_patients
     return n_patients >= MIN_ROWS and by_chance < 1e-4 and bool(np.isnan(cells.values).all())
 
 

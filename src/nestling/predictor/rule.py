@@ -26,8 +26,12 @@ class Rule:
     own_cutoff: float | None = None
     """If set, the model's own decision stands: the largest raw score, or one above this."""
 
+    def logits(self, standardised: np.ndarray) -> np.ndarray:
+        """The event's log-odds or, with more than two classes, what a softmax takes."""
+        return standardised * self.slope + self.bias
+
     def probabilities(self, standardised: np.ndarray) -> np.ndarray:
-        logits = standardised * self.slope + self.bias
+        logits = self.logits(standardised)
         if logits.shape[1] == 1:
             event = 1 / (1 + np.exp(np.minimum(-logits, 700)))
             return np.concatenate([1 - event, event], axis=1)

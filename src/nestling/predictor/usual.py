@@ -9,6 +9,7 @@ from nestling.data.cells.plausible import plausible_range, quantiles
 FEW_VALUES = 10
 MIN_SIZES = 10
 SIZE_QUANTILES = [0.1, 0.5, 0.9]
+CENTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,16 @@ class Usual:
     """The range that holds all but 2% of those sizes."""
     mean: float | None = None
     """Set only if the range was not kept, and `low` and `high` are no more than bounds on it."""
+    centiles: tuple[float, ...] = ()
+    later_gap_share: float = 0.0
+    """In a cohort that the model was recalibrated on."""
+
+    @property
+    def typical(self) -> float:
+        """The median or, of a category or a flag, the commonest value."""
+        if self.centiles and not self.is_two_valued:
+            return self.centiles[2]
+        return self.mean if self.mean is not None else max(self.shares, key=self.shares.__getitem__)
 
     @classmethod
     def learn(cls, values: np.ndarray, is_categorical: bool) -> "Usual":
@@ -53,6 +64,7 @@ class Usual:
             *plausible_range(known),
             tuple(quantiles(sizes, SIZE_QUANTILES)) if has_sizes else (),
             tuple(quantiles(sizes, [0.01, 0.99])) if has_sizes else (),
+            centiles=centiles_of(known),
         )
 
     def is_new(self, values: np.ndarray) -> np.ndarray:
@@ -66,6 +78,11 @@ class Usual:
         if self.is_two_valued:
             return self.is_new(values)
         return (values < self.floor) | (values > self.ceiling)
+
+
+def centiles_of(values: np.ndarray) -> tuple[float, ...]:
+    """Of sorted values with no gaps."""
+    return tuple(np.interp(CENTILES * (len(values) - 1), np.arange(len(values)), values).tolist())
 
 
 def sizes_of(values: np.ndarray) -> np.ndarray:

@@ -1,26 +1,24 @@
 """Results to one self-contained HTML file, and its figures to files of their own."""
 
-import base64
-import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
-from matplotlib.layout_engine import ConstrainedLayoutEngine
-
-from nestling.data.dataset import Dataset
 from nestling.errors import NestlingError
+from nestling.nested.effects import Effect, effects
 from nestling.nested.importance import Importance, permutation_importance
 from nestling.nested.learning_curve import LearningCurve, learning_curve
-from nestling.nested.refitting import find_table, has_source
+from nestling.nested.refitting import find_table, has_source, outer_models
+from nestling.registered import ValidationRecord
 from nestling.report import words
 from nestling.report.answer import answer
-from nestling.report.elements import Block, Plot
+from nestling.report.elements import Block
+from nestling.report.figures import finish, names_in
 from nestling.report.fonts import drawing
 from nestling.report.methods import methods
+from nestling.report.model_pages.history import validations
 from nestling.report.page import write_page
 from nestling.report.parts import influential, stability
 from nestling.report.parts.blend_table import blend
@@ -32,26 +30,21 @@ from nestling.report.parts.landscape import landscape
 from nestling.report.parts.leaderboard import leaderboard
 from nestling.report.parts.metric_tables import metrics
 from nestling.report.parts.performance import performance
+from nestling.report.parts.shapes import shapes
 from nestling.report.parts.size import size
-from nestling.report.pictures import mark_optimistic
 from nestling.report.reproduce import commands, provenance, report_command
 from nestling.report.section import Section, sections
 from nestling.report.style import STYLE
 from nestling.report.tripod import tripod
 from nestling.results import JobResult
 
-PRINT_DPI = 300
-MARK_HEIGHT = 0.25
-T = TypeVar("T")
 
+class FromTable(NamedTuple):
+    """What needs the leader's table again. A string is the reason that a part is lacking."""
 
-@dataclass(frozen=True)
-class Image:
-    """A plot as the page holds it. Vectors print sharply, and cost less to make than pixels."""
-
-    svg: str
-    """In base 64. As an image, nothing in it can act on the page."""
-    caption: str
+    importance: Importance | str
+    effects: list[Effect]
+    curve: LearningCurve | str | None
 
 
 def write_report(
@@ -63,27 +56,29 @@ def write_report(
     filters: Mapping[str, str | None] | None = None,
     shared: dict[str, str] | None = None,
     with_learning_curve: bool = False,
+    validated: Mapping[str, list[ValidationRecord]] | None = None,
 ) -> list[str]:
     """Write the page on results that hold their trials, latest first. Returns what it lacks.
 
     `figures` is a folder for each figure as SVG and PNG. `data` is where a table has moved to.
     `filters` are the options of `nestling report` that chose the results, for the page to repeat.
     `shared` are the settings that each sweep on the page needs for those filters to find its jobs.
+    `validated` has the validations of registered models, by their job's run.
     """
     if not results:
         raise NestlingError("There is no job to report on.")
     found, chapters, lacking = sections(results, metric), [], []
     for number, section in enumerate(found, 1):
-        importance = _from_table(permutation_importance, section, data)
-        curve = _from_table(learning_curve, section, data) if with_learning_curve else None
-        for what, reason in (("permutation importance", importance), ("learning curve", curve)):
+        again = _from_table(section, data, with_learning_curve)
+        wanted = {"permutation importance": again.importance, "learning curve": again.curve}
+        for what, reason in wanted.items():
             if isinstance(reason, str):
                 lacking.append(f"No {what} for {section.title}: {reason}.")
-        stem = _stem(number, section)
-        with drawing(STYLE, _names(section)):
+        prefix, leader = f"{_stem(number, section)}-", section.leader.result
+        with drawing(STYLE, _names(section, again)):
             parts = {
-                title: [_finish(block, section, figures and figures / stem) for block in blocks]
-                for title, blocks in _parts(section, importance, curve).items()
+                title: [finish(block, leader, figures, prefix) for block in blocks]
+                for title, blocks in _parts(section, again, validated or {}).items()
             }
         chapters.append(_chapter(section, {k: v for k, v in parts.items() if v}, results, shared))
     names = list(dict.fromkeys(section.leader.result.data.name for section in found))
@@ -97,19 +92,13 @@ def write_report(
     return lacking
 
 
-def _names(section: Section) -> list[str]:
-    """The user's own text, which figures may draw."""
-    data = section.leader.result.data
-    texts = [*data.classes, *data.features]
-    for name, result in section.jobs:
-        texts += [f"{each.column} {v.name}" for each in result.breakdowns for v in each.levels]
-        texts += [*result.data.scores]
-        texts += [name, str(result.method.space), *chain(*result.contrasts.values())]
-    return texts
+def _names(section: Section, again: FromTable) -> list[str]:
+    texts = [text for name, result in section.jobs for text in (name, *names_in(result))]
+    return texts + [level for each in again.effects for level in each.levels]
 
 
 def _parts(
-    section: Section, importance: Importance | str, curve: LearningCurve | str | None
+    section: Section, again: FromTable, validated: Mapping[str, list[ValidationRecord]]
 ) -> dict[str, Iterable[Block]]:
     """Each plot is drawn when its turn comes, so only one is in memory."""
     return {
@@ -117,7 +106,14 @@ def _parts(
         "Data": _data(section),
         "Performance": chain(performance(section), metrics(section)),
         "Sites, periods and subgroups": breakdowns(section),
-        "Sample size": size(section, curve),
+        "Outside validations": validations(
+            [
+                each.model_copy(update={"model": f"{each.model}, of {name}"})
+                for name, result in section.jobs
+                for each in validated.get(result.run_id or "", [])
+            ]
+        ),
+        "Sample size": size(section, again.curve),
         "Tuning": chain(
             convergence(section),
             landscape(section),
@@ -127,7 +123,8 @@ def _parts(
         "Features": chain(
             score_by_size(section),
             influential.selection(section),
-            influential.importance(section, importance),
+            influential.importance(section, again.importance),
+            shapes(section, again.effects),
             influential.weights(section),
         ),
         "Checks": checks(section),
@@ -169,37 +166,22 @@ def _headline(section: Section) -> list[str]:
     return [best, section.definition.label, str(estimate)]
 
 
-def _from_table(
-    compute: Callable[[JobResult, Dataset, str], T], section: Section, data: Path | None
-) -> T | str:
-    """What needs the leader's table again, or else the reason that it cannot be had."""
-    result = section.leader.result
+def _from_table(section: Section, data: Path | None, with_curve: bool) -> FromTable:
+    result, metric = section.leader.result, section.metric
     try:
-        return compute(result, find_table(result, data), section.metric)
+        dataset = find_table(result, data)
+        models = outer_models(result, dataset)
     except NestlingError as reason:
-        return str(reason)
+        return FromTable(str(reason), [], str(reason) if with_curve else None)
+    importance = permutation_importance(result, dataset, metric, models)
+    shaped = effects(models, dataset, importance.leading)
+    try:
+        curve = learning_curve(result, dataset, metric) if with_curve else None
+    except NestlingError as reason:
+        return FromTable(importance, shaped, str(reason))
+    return FromTable(importance, shaped, curve)
 
 
 def _stem(number: int, section: Section) -> str:
     name = re.sub(r"\W+", "_", section.leader.result.data.name).strip("_")[:40]
     return "-".join(filter(None, [str(number), name, section.optimistic and "optimistic"]))
-
-
-def _finish(block: Block, section: Section, stem: Path | None) -> Block | Image:
-    if not isinstance(block, Plot):
-        return block
-    figure, stream = block.figure, io.BytesIO()
-    if section.optimistic:
-        figure.set_figheight(figure.get_figheight() + MARK_HEIGHT)
-    mark_optimistic(figure, section.leader.result)
-    # Laid out once, here. With an engine still set, each save would draw everything twice.
-    ConstrainedLayoutEngine().execute(figure)
-    figure.set_layout_engine(None)
-    figure.savefig(
-        stream, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
-    )
-    if stem:
-        stem.parent.mkdir(parents=True, exist_ok=True)
-        Path(f"{stem}-{block.name}.svg").write_bytes(stream.getvalue())
-        figure.savefig(f"{stem}-{block.name}.png", dpi=PRINT_DPI)
-    return Image(base64.b64encode(stream.getvalue()).decode(), block.caption)

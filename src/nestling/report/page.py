@@ -41,9 +41,9 @@ def picture(
         figure = Figure(figsize=size, layout=layout)
         draw(figure)
         figure.savefig(stream, format="png", dpi=_DPI, metadata={"Software": None})
-    return Markup('<img alt="{}" width="{}" src="data:image/png;base64,{}">').format(
-        alt, round(96 * size[0]), base64.b64encode(stream.getvalue()).decode()
-    )
+    return Markup(
+        '<div class="scroll"><img alt="{}" width="{}" src="data:image/png;base64,{}"></div>'
+    ).format(alt, round(96 * size[0]), base64.b64encode(stream.getvalue()).decode())
 
 
 def number(value: float | None, form: str = ".3f") -> str:

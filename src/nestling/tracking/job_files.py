@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from nestling.data.formats.export import as_csv
+from nestling.data.formats.safe_csv import as_csv
 from nestling.errors import NestlingError
 from nestling.predictor import saved
 from nestling.predictor.model import Predictor
@@ -52,19 +52,19 @@ def save(result: JobResult, folder: Path) -> None:
 
 def load(folder: Path, run_id: str, trials: bool = False, model: bool = False) -> JobResult:
     """The model is a pickle, so ask for it only to use it."""
-    with _reading("result.json"):
+    with reading("result.json"):
         fields = json.loads((folder / "result.json").read_text(encoding="utf-8"))
         is_newer = fields["format"] > FORMAT
     if is_newer:
         raise NestlingError(f"A newer Nestling wrote the job {run_id}. Upgrade.")
-    with _reading("result.json"):
+    with reading("result.json"):
         classes, is_format_1 = fields["data"]["classes"], "steps" not in fields["method"]
         scores = [SCORE + name for name in fields["data"].get("scores", ())]
     names, tables = needed_to_compare(len(scores))[1:], []
     for name in names:
-        with _reading(name):
+        with reading(name):
             tables.append(_read_predictions(_whole_lines(folder / name), classes))
-    with _reading("result.json"):
+    with reading("result.json"):
         fields = format1.upgrade(fields, tables[0]) if is_format_1 else fields
         n_predictions = fields["n_predictions"]
     for name, table in zip(names, tables, strict=True):
@@ -75,21 +75,24 @@ def load(folder: Path, run_id: str, trials: bool = False, model: bool = False) -
         "yardsticks": dict(zip([*YARDSTICKS, *scores], tables[1:], strict=True)),
     }
     if trials:
-        with _reading("trials.csv"):
+        with reading("trials.csv"):
             fields["trials"] = pd.read_csv(_whole_lines(folder / "trials.csv"), dtype={MASK: str})
     if model:
-        check_unread(folder)
-        fields["model"] = _load_model(folder / MODEL / "data" / MODEL_FILE)
+        fields["model"] = load_model(folder)
         fields["model"].optimistic = fields["optimistic"]  # A model of format 1 does not know.
-    with _reading("result.json"):
+    with reading("result.json"):
         return JobResult.model_validate(fields | {"run_id": run_id})
 
 
 def check_unread(folder: Path) -> None:
     """That the trials and the model are whole. The model is not run."""
-    with _reading("trials.csv"):
+    with reading("trials.csv"):
         _whole_lines(folder / "trials.csv")
-    with _reading("the model"):
+    _check_model(folder)
+
+
+def _check_model(folder: Path) -> None:
+    with reading("the model"):
         about = yaml.safe_load((folder / MODEL / "MLmodel").read_text(encoding="utf-8"))
         loader = about["flavors"]["python_function"]["loader_module"].replace(".", "/")
         (folder / MODEL / "code" / f"{loader}.py").stat()
@@ -98,7 +101,7 @@ def check_unread(folder: Path) -> None:
 
 
 @contextmanager
-def _reading(name: str) -> Iterator[None]:
+def reading(name: str) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:
@@ -115,9 +118,10 @@ def _whole_lines(file: Path) -> Path:
     return file
 
 
-def _load_model(file: Path) -> Predictor:
+def load_model(folder: Path) -> Predictor:
+    _check_model(folder)
     try:
-        return saved.load(file)
+        return saved.load(folder / MODEL / "data" / MODEL_FILE)
     except (ImportError, AttributeError) as error:
         raise NestlingError(
             f"The model needs code that is not installed here ({error}). Its requirements.txt "

@@ -16,7 +16,6 @@ from mlflow.exceptions import MlflowException
 from nestling.errors import NestlingError
 from nestling.predictor.model import Predictor
 from nestling.results import HEADLINE, Estimate, JobResult, with_ends
-from nestling.settings import Threshold
 from nestling.tracking import finished, runs
 from nestling.tracking.job_files import DamagedError
 from nestling.tracking.model_folder import MODEL
@@ -67,24 +66,9 @@ def register(store: Store, name: str, alias: str, choice: Choice, description: s
     except MlflowException as error:
         if error.error_code != "RESOURCE_ALREADY_EXISTS":
             raise
-    tags = {
-        "dataset": result.data.name,
-        "target": result.data.target,
-        "metric": metric,
-        "jobs_compared": str(choice.n_jobs),
-        runs.FORMAT_TAG: str(result.format),
-    }
-    if len(result.data.classes) == 2:
-        tags["event"] = result.data.classes[1]
-        tags["decision_rule"] = rule_in_words(result.method.threshold)
-    if result.final.threshold is not None:
-        tags["threshold"] = repr(result.final.threshold)
-    for key in dict.fromkeys([metric, *HEADLINE]):
-        tags |= _estimate_tags(key, result.estimates[key])
+    tags = version_tags(result, metric, result.estimates) | {"jobs_compared": str(choice.n_jobs)}
     if choice.corrected:
         tags |= _estimate_tags(f"corrected_{metric}", choice.corrected)
-    if result.optimistic:
-        tags[runs.OPTIMISTIC] = result.optimistic
     source = f"{run.info.artifact_uri}/{MODEL}"
     version = client.create_model_version(
         name, source, result.run_id, tags, description=description
@@ -93,8 +77,23 @@ def register(store: Store, name: str, alias: str, choice: Choice, description: s
     return version
 
 
-def rule_in_words(rule: Threshold) -> str:
-    return rule.rule if rule.value is None else f"{rule.rule} {rule.value:g}"
+def version_tags(result: JobResult, metric: str, estimates: dict[str, Estimate]) -> dict[str, str]:
+    tags = {
+        "dataset": result.data.name,
+        "target": result.data.target,
+        "metric": metric,
+        runs.FORMAT_TAG: str(result.format),
+    }
+    if len(result.data.classes) == 2:
+        tags["event"] = result.data.classes[1]
+        tags["decision_rule"] = result.method.threshold.in_words
+    if result.final.threshold is not None:
+        tags["threshold"] = repr(result.final.threshold)
+    for key in (key for key in (metric, *HEADLINE) if key in estimates):
+        tags |= _estimate_tags(key, estimates[key])
+    if result.optimistic:
+        tags[runs.OPTIMISTIC] = result.optimistic
+    return tags
 
 
 def _try_model(store: Store, run: Run) -> None:
@@ -126,11 +125,10 @@ def _try_model(store: Store, run: Run) -> None:
 
 
 def _plausible_row(model: Predictor) -> pd.DataFrame:
-    cells: dict[str, object] = {}
-    for each in model.inputs:
-        usual, (factor, offset) = each.usual, each.unit
-        value = usual.high if usual.is_two_valued else (usual.low + usual.high) / 2
-        cells[each.name] = each.levels[0] if each.levels else (value - offset) / factor
+    cells = {
+        each.name: each.levels[0] if each.levels else each.to_file_units(each.usual.typical)
+        for each in model.inputs
+    }
     return pd.DataFrame([cells])
 
 

@@ -3,7 +3,9 @@
 import json
 import re
 import shlex
+from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from mlflow.entities import Run
@@ -11,11 +13,14 @@ from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 from mlflow.exceptions import MlflowException
 
 from nestling.errors import NestlingError, unknown
-from nestling.results import JobResult
+from nestling.registered import Recalibration, Registered, ValidationRecord
+from nestling.results import Estimate
 from nestling.settings import Threshold
-from nestling.tracking import finished, runs
+from nestling.tracking import finished, recalibrated, runs
 from nestling.tracking.job_files import DamagedError
 from nestling.tracking.store import Store
+
+VALIDATION = "validation."
 
 
 class InUse(NamedTuple):
@@ -45,7 +50,7 @@ def record_validation(
     store: Store, version: ModelVersion, cohort: str, record: dict[str, Any], line: str
 ) -> str:
     """Keep a record as a tag, whose key this returns, and a line in the description."""
-    key = "validation." + re.sub(r"[^\w-]+", "_", cohort, flags=re.ASCII)[-100:]
+    key = VALIDATION + re.sub(r"[^\w-]+", "_", cohort, flags=re.ASCII)[-100:]
     store.client.set_model_version_tag(version.name, version.version, key, json.dumps(record))
     if line not in (description := version.description or ""):
         store.client.update_model_version(version.name, version.version, f"{description}\n{line}")
@@ -82,20 +87,71 @@ def find_version(store: Store, reference: str) -> ModelVersion:
     return version
 
 
-def load_version(store: Store, version: ModelVersion) -> JobResult:
-    """The job that built a version, with its model."""
-    run, name = _run_of(store, version), f"{version.name} version {version.version}"
+def load_version(store: Store, version: ModelVersion) -> Registered:
+    own, name = _run_of(store, version), f"{version.name} version {version.version}"
+    run = own and _job_run(store, own)
     if run is None and runs.FORMAT_TAG in version.tags:
         raise NestlingError(f"The job of {name} has been removed from the store, with its model.")
-    if run is None or "threshold.rule" not in run.data.params:
+    if own is None or run is None or "threshold.rule" not in run.data.params:
         raise NestlingError(f"Nestling did not make {name}. Load it with mlflow.pyfunc.load_model.")
+    history: list[Recalibration] = []
     try:
-        return finished.load_result(store, run, model=True)
+        job = finished.load_result(store, run, model=run is own)
+        if run is not own:
+            job, history = recalibrated.load_run(store, own, job)
     except DamagedError as error:
         raise NestlingError(
             f"The job of {name} is damaged: {error}. Run its sweep again. If this message stays, "
             "that made a new run: register it."
         ) from None
+    description = version.description or ""
+    return Registered(
+        version.name, int(version.version), job, description, history, _picked(version)
+    )
+
+
+def validations_of(store: Store, registered: Registered) -> list[ValidationRecord]:
+    return _validations(store.client.get_model_version(registered.name, str(registered.version)))
+
+
+def validations_by_job(store: Store) -> dict[str, list[ValidationRecord]]:
+    """Those of every version, under the run of the job that built it."""
+    found: dict[str, list[ValidationRecord]] = defaultdict(list)
+    token = None
+    while True:
+        page = store.client.search_model_versions(
+            order_by=["name", "version_number"], page_token=token
+        )
+        for version in page:
+            if (records := _validations(version)) and (run := _run_of(store, version)):
+                found[recalibrated.job_id(run) or run.info.run_id] += records
+        if not (token := page.token):
+            return found
+
+
+def _validations(version: ModelVersion) -> list[ValidationRecord]:
+    name, records = f"{version.name}/{version.version}", []
+    if cohort := version.tags.get("recalibrated_on"):
+        name += f" (recalibrated on {cohort})"
+    for key, text in sorted(version.tags.items()):
+        if key.startswith(VALIDATION):
+            with suppress(ValueError, TypeError):  # A user's own tag may have such a name.
+                records.append(ValidationRecord(model=name, **json.loads(text)))
+    return records
+
+
+def _picked(version: ModelVersion) -> tuple[str, int, Estimate] | None:
+    tags = version.tags
+    metric, n_jobs = tags.get("metric"), int(tags.get("jobs_compared", 1))
+    keys = [f"corrected_{metric}{end}" for end in ("", "_low", "_high")]
+    if not metric or n_jobs < 2 or not all(key in tags for key in keys):
+        return None
+    return metric, n_jobs, Estimate(*(float(tags[key]) for key in keys))
+
+
+def _job_run(store: Store, run: Run) -> Run | None:
+    job_id = recalibrated.job_id(run)
+    return _unless_absent(store.client.get_run, job_id) if job_id else run
 
 
 def _model(store: Store, name: str) -> RegisteredModel | None:

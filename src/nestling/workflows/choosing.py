@@ -9,7 +9,7 @@ from nestling.results import JobResult
 from nestling.stats.cohorts import cohorts
 from nestling.stats.comparison import choose_metric, compare, contests, ranked
 from nestling.tracking.finished import task_of
-from nestling.tracking.registry import Choice, rule_in_words
+from nestling.tracking.registry import Choice
 from nestling.tracking.versions import InUse
 from nestling.workflows.standings import SHORT_ID, describe_splits
 
@@ -54,8 +54,8 @@ def choose_best(
     if in_use.rule and rule != in_use.rule:
         keeping = [job for job in jobs if job[1].method.threshold == in_use.rule][:1]
         problem = (
-            f"The alias has the decision rule {rule_in_words(in_use.rule)}, and the leader has "
-            f"{rule_in_words(rule)}, which would change which patients are flagged."
+            f"The alias has the decision rule {in_use.rule.in_words}, and the leader has "
+            f"{rule.in_words}, which would change which patients are flagged."
         )
         raise NestlingError(_offer(problem, [*keeping, jobs[0]], metric, command))
     return choice
@@ -84,7 +84,7 @@ def _offer(
         data, shown = job.data, choose_metric([job], metric)
         patients = f" of {data.n_patients:,} patients" if data.n_patients else ""
         lines += [
-            f"- {name}, decision rule {rule_in_words(job.method.threshold)}: {shown} "
+            f"- {name}, decision rule {job.method.threshold.in_words}: {shown} "
             f"{job.estimates[shown]}. {data.n_rows:,} rows{patients}, {len(data.features):,} "
             f"features, {describe_splits(job.method)}. Data hash {data.digest[:SHORT_ID]}, "
             f"run on {datetime.fromtimestamp(job.started / 1000):%Y-%m-%d at %H:%M}.",

@@ -5,24 +5,30 @@ from pathlib import Path
 import pandas as pd
 
 from nestling.data import wording
-from nestling.data.formats.export import as_csv
+from nestling.data.formats.safe_csv import as_csv
 from nestling.data.incoming import read_patients, row_names
 from nestling.output import write_whole
 from nestling.predictor.model import MismatchError
-from nestling.workflows.reading import Registered
+from nestling.registered import Registered
 
 
-def predict(registered: Registered, table: Path, output: Path, extrapolate: bool) -> list[str]:
+def predict(
+    registered: Registered, table: Path, output: Path, extrapolate: bool, explains: bool
+) -> list[str]:
     """Write the predictions as CSV, and return what the user should be told."""
-    job = registered.job
-    model, spec = job.model, job.method.dataset
-    patients = read_patients(table, spec, model.used, job.data.width)
+    model, (spec, width) = registered.job.model, registered.layout
+    patients = read_patients(table, spec, model.used, width)
     try:
         reading = model.read(patients, extrapolate)
     except MismatchError as error:
         way_out = "Correct the file, or predict all the same with --extrapolate."
         raise MismatchError(error.columns, way_out) from None
-    parts = [row_names(patients, spec, model.used), model.answer(reading, model.classes)]
+    answer = model.answer(reading, model.classes)
+    parts = [row_names(patients, spec, model.used), answer.drop(columns="note"), answer["note"]]
+    if explains:
+        from nestling.explaining.contributions import explain
+
+        parts.insert(2, explain(model, reading).largest(with_classes=len(model.classes) > 2))
     write_whole(output, as_csv(pd.concat(parts, axis=1)))
 
     lines = [*patients.notes, *reading.doubts]

@@ -7,7 +7,7 @@ from nestling.data.wording import count
 from nestling.naming import job_names
 from nestling.results import JobResult
 from nestling.tracking import registry, versions
-from nestling.tracking.registry import Choice, rule_in_words
+from nestling.tracking.registry import Choice
 from nestling.tracking.store import Store
 from nestling.workflows.choosing import choose_best, choose_named
 from nestling.workflows.standings import describe_splits
@@ -47,7 +47,7 @@ def register(
     description = _describe(choice, results, is_named=named is not None)
     version = int(registry.register(store, name, alias, choice, description).version)
     rule = in_use.rule if in_use.rule != choice.job.method.threshold else None
-    former_rule = rule_in_words(rule) if rule else None
+    former_rule = rule.in_words if rule else None
     return Registration(name, version, alias, description, choice.job.optimistic, former_rule)
 
 
@@ -57,7 +57,7 @@ def _describe(choice: Choice, results: list[JobResult], is_named: bool) -> str:
         how = f"The best of {n_jobs} jobs" if corrected else f"Named with --run, of {n_jobs} jobs"
     else:
         how = "Named with --run" if is_named else "The only honest job with these splits"
-    rule = f"Decision rule: {rule_in_words(job.method.threshold)}."
+    rule = f"Decision rule: {job.method.threshold.in_words}."
     if len(job.data.classes) > 2 and job.method.threshold.rule != "model":
         rule = "Decision rule: the class with the largest probability relative to its prevalence."
     elif (threshold := job.final.threshold) is not None:

@@ -1,5 +1,7 @@
 """Score a registered model on an outside cohort, and record that on its version."""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from nestling.config.compose import compose_dataset
@@ -8,21 +10,37 @@ from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError, StoreError
 from nestling.external import validation
 from nestling.external.cohort import OutsideCohort, inherit, read_cohort
-from nestling.external.overlap import find_overlap
+from nestling.external.overlap import find_overlap, find_reuse
+from nestling.registered import Registered
+from nestling.results import JobResult
+from nestling.stats.intervals import estimates
+from nestling.tasks import TASKS
 from nestling.tracking import versions
 from nestling.tracking.store import Store
-from nestling.workflows.reading import Registered, read_model
 
 
-class Validated(NamedTuple):
-    model: Registered
+class Scoring(NamedTuple):
     cohort: OutsideCohort
     found: validation.Validation
+    in_training: str | None
+    """How the cohort meets the training table."""
     overlap: str | None
-    """How the cohort meets the training table, which makes the figures optimistic."""
-    tag: str | None
-    """The version's tag that holds the figures."""
-    why_unrecorded: str | None
+    """That, or how it meets a cohort of recalibration. Either makes the figures optimistic."""
+
+    def as_job(self, job: JobResult) -> JobResult:
+        """The job with this cohort as its one test set, which is what figures and tables take."""
+        found, parts = self.found, TASKS[job.method.task].breakdown
+        per_class = parts(found.tested, self.cohort.dataset)
+        return job.model_copy(
+            update={
+                "predictions": found.tested,
+                "estimates": found.estimates,
+                "per_class": {name: estimates(each, 1.0) for name, each in per_class.items()},
+                "breakdowns": found.subgroups,
+                "variance_factor": 1.0,
+                "optimistic": self.overlap,
+            }
+        )
 
 
 def cohort_settings(typed: Overrides) -> DatasetSpec:
@@ -32,44 +50,70 @@ def cohort_settings(typed: Overrides) -> DatasetSpec:
         raise NestlingError(f"The model is fixed, so only dataset settings apply: not {other[0]}.")
     spec = compose_dataset(typed)
     if spec.weight or "dataset.folds" in typed:
-        raise NestlingError("validate takes neither dataset.weight nor dataset.folds.")
-    for key in {f"dataset.{name}" for name in ("site", "date", "subgroups", "scores")} & set(typed):
-        raise NestlingError(f"validate does not take {key}. Choose rows with dataset.filter.")
+        raise NestlingError("An outside cohort takes neither dataset.weight nor dataset.folds.")
+    for key in {f"dataset.{name}" for name in ("site", "date", "scores")} & set(typed):
+        raise NestlingError(
+            f"An outside cohort takes no {key}. Choose rows with dataset.filter, or report by "
+            "dataset.subgroups."
+        )
     return spec
 
 
-def validate(
-    store: Store, reference: str, spec: DatasetSpec, typed: set[str], extrapolate: bool
-) -> Validated:
-    """The keys that were not `typed` follow the training table's settings."""
-    registered = read_model(store, reference)
+def score_cohort(
+    registered: Registered, spec: DatasetSpec, typed: set[str], extrapolate: bool
+) -> Scoring:
+    """The keys that were not `typed` follow the settings of the model's own table."""
     job = registered.job
-    spec = inherit(spec, job.method.dataset, {key.partition(".")[2] for key in typed})
-    outside = read_cohort(spec, job.model, extrapolate)
+    spec = inherit(spec, registered.layout[0], {key.partition(".")[2] for key in typed})
+    usual = () if "dataset.subgroups" in typed else job.method.dataset.subgroups
+    outside = read_cohort(spec, job.model, extrapolate, usual)
     if job.data.weight:
         outside.cautions.append("Training had sample weights, and here each row counts once.")
     if job.method.unit == "patient":
         outside.cautions.append("The model decides for whole patients, so the metrics count those.")
-    cohort, coded, n_withheld, _ = outside
-    found = validation.validate(job.model, coded, cohort, job.method)
-    overlap = find_overlap(spec, cohort, coded, job)
+    found = validation.validate(job.model, outside.coded, outside.dataset, job.method)
+    in_training = find_overlap(spec, outside.dataset, outside.coded, job)
+    # A recalibration keeps its file's whole path.
+    path = spec.path and str(Path(spec.path).expanduser().resolve())
+    placed = outside._replace(spec=replace(outside.spec, path=path))
+    reuses = (find_reuse(placed, job.model, step) for step in registered.history)
+    return Scoring(outside, found, in_training, in_training or next(filter(None, reuses), None))
 
-    record = {"dataset": cohort.name, "data_hash": cohort.digest, "n_rows": len(cohort.y)}
-    record |= {"n_withheld": n_withheld, "extrapolated": extrapolate}
-    record |= {"optimistic": overlap} | _figures(found)
+
+def record(store: Store, registered: Registered, scoring: Scoring, extrapolate: bool) -> str:
+    """Keep the figures on the version. Returns a line on where they are, or on why they are not."""
+    cohort, n_withheld, overlap = scoring.cohort.dataset, scoring.cohort.n_withheld, scoring.overlap
+    facts = {"dataset": cohort.name, "data_hash": cohort.digest, "n_rows": len(cohort.y)}
+    facts |= {"n_withheld": n_withheld, "extrapolated": extrapolate}
+    facts |= {"optimistic": overlap} | _figures(scoring.found)
     what = f"OPTIMISTIC, since {overlap}. Scored" if overlap else "Validated"
     size = f"{len(cohort.y):,} rows" + (f" ({n_withheld:,} more withheld)" if n_withheld else "")
     if extrapolate:
         size += ", extrapolating"
-    line = f"{what} on {cohort.name}, {size}: roc_auc {found.estimates['roc_auc']}."
+    line = f"{what} on {cohort.name}, {size}: roc_auc {scoring.found.estimates['roc_auc']}."
     try:
         with store.errors():
             version = store.client.get_model_version(registered.name, str(registered.version))
             name = f"{cohort.name}-{cohort.digest[:8]}"
-            tag = versions.record_validation(store, version, name, record, line)
+            tag = versions.record_validation(store, version, name, facts, line)
     except StoreError as error:  # The figures hold on a read-only store too.
-        return Validated(registered, outside, found, overlap, None, str(error))
-    return Validated(registered, outside, found, overlap, tag, None)
+        return f"Not recorded on the version. {error}"
+    return f"Recorded on the version as the tag {tag}."
+
+
+def write_validation(
+    registered: Registered, scoring: Scoring, page: Path, figures: Path | None
+) -> None:
+    from nestling.report.model_pages.validation_page import Outside, write_validation_page
+
+    cohort = scoring.cohort
+    outside = Outside(
+        name=cohort.dataset.name,
+        result=scoring.as_job(registered.job),
+        columns=[each.read(cohort.table[each.name]) for each in cohort.reader.inputs],
+        lines=[*cohort.dataset.summary[:2], *cohort.cautions],
+    )
+    write_validation_page(registered, outside, page, figures)
 
 
 def _figures(found: validation.Validation) -> dict[str, Any]:

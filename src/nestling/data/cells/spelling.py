@@ -48,6 +48,12 @@ def truth(value: object) -> bool | None:
     return _TRUTH.get(key(value))
 
 
+def in_reading_order(pair: Iterable[str]) -> tuple[str, str]:
+    """Two labels: no and then yes, or else alphabetical."""
+    first, second = sorted(pair)
+    return (second, first) if (truth(first), truth(second)) == (True, False) else (first, second)
+
+
 def zeros_matter(texts: Iterable[str]) -> bool:
     """Whether categories are codes such as `0389` or `250.10`, which only look like numbers."""
     numbers = list(filter(is_number, texts))

@@ -50,6 +50,12 @@ def subgroups(
     return found
 
 
+def with_values(entries: tuple[str, ...], table: Table) -> tuple[str, ...]:
+    """Those of `dataset.subgroups` whose column the table has, and has filled in."""
+    names = ((each, _name_and_cuts(str(each), table)[0]) for each in entries)
+    return tuple(each for each, name in names if name in table and not table[name].gaps.all())
+
+
 def scores(
     table: Table, target: Target, ids: tuple[Column, ...], spec: DatasetSpec
 ) -> dict[str, Score]:

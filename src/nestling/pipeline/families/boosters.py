@@ -20,6 +20,7 @@ from nestling.scorers.covered import (
 class LightGBM(Family):
     classes = ("lightgbm.LGBMClassifier",)
     words = "LightGBM"
+    keeps = "splits"
     fast = FastScorer(
         "boosted",
         takes={
@@ -77,6 +78,7 @@ class LightGBM(Family):
 class XGBoost(Family):
     classes = ("xgboost.XGBClassifier",)
     words = "XGBoost"
+    keeps = "splits"
 
     def parameters(self, model: Any) -> dict[str, Any]:
         known = type(model)().get_params()
@@ -92,6 +94,7 @@ class XGBoost(Family):
 class CatBoost(Family):
     classes = ("catboost.CatBoostClassifier",)
     words = "CatBoost"
+    keeps = "splits"
 
     def parameters(self, model: Any) -> dict[str, Any]:
         """Its `get_params` has only those that were set."""

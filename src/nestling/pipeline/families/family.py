@@ -1,6 +1,6 @@
 """What Nestling must know of a kind of classifier. These defaults suit any of scikit-learn's."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -17,6 +17,8 @@ class Family:
     """If so, it is fitted on rows in an order that owes nothing to the file's."""
     is_additive: ClassVar[bool] = False
     """Its score is a sum of one term for each column."""
+    keeps: ClassVar[Literal["coefficients", "splits", "rows", "unknown"]] = "unknown"
+    """What a fitted one holds of the training table."""
     weights_only_if_told: ClassVar[bool] = False
     """Whether the classes are surely unweighted when `class_weight` is not set."""
 

@@ -7,6 +7,7 @@ from nestling.scorers.covered import N_JOBS, FastScorer, one_of, whole
 class Neighbours(Family):
     classes = ("sklearn.KNeighborsClassifier",)
     words = "a k-nearest-neighbours classifier"
+    keeps = "rows"
     weights_only_if_told = True
     breaks_ties_by_order = True
     fast = FastScorer(

@@ -16,6 +16,7 @@ from nestling.scorers.covered import (
 class Logistic(Family):
     classes = ("sklearn.LogisticRegression",)
     words = "logistic regression"
+    keeps = "coefficients"
     weights_only_if_told = is_additive = True
     fast = FastScorer(
         "logistic",
@@ -35,6 +36,7 @@ class Logistic(Family):
 class Ridge(Family):
     classes = ("sklearn.RidgeClassifier",)
     words = "a least-squares linear support vector machine"
+    keeps = "coefficients"
     weights_only_if_told = is_additive = True
     fast = FastScorer(
         "ridge",

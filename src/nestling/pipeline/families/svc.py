@@ -21,6 +21,7 @@ from nestling.scorers.covered import (
 class SupportVectors(Family):
     classes = ("sklearn.SVC",)
     words = "a support vector machine"
+    keeps = "rows"
     weights_only_if_told = True
     fast = FastScorer(
         "svm",

@@ -18,6 +18,7 @@ from nestling.scorers.covered import (
 class Forest(Family):
     classes = ("sklearn.RandomForestClassifier",)
     words = "a random forest"
+    keeps = "splits"
     weights_only_if_told = True
     fast = FastScorer(
         "forest",
@@ -37,6 +38,7 @@ class Forest(Family):
 class Boosting(Family):
     classes = ("sklearn.HistGradientBoostingClassifier",)
     words = "gradient boosting"
+    keeps = "splits"
     weights_only_if_told = True
     fast = FastScorer(
         "boosted",

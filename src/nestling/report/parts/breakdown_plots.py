@@ -20,10 +20,11 @@ IDEAL_RANGES = {"calibration_slope": (-0.5, 3.0), "observed_expected": (0.0, 3.0
 
 def breakdowns(section: Section) -> Iterator[Block]:
     """Of the best job that has any."""
-    job = next((job for job in section.jobs if job.result.breakdowns), None)
-    if job is None:
-        return
-    name, result = job
+    if job := next((job for job in section.jobs if job.result.breakdowns), None):
+        yield from breakdowns_of(*job)
+
+
+def breakdowns_of(name: str, result: JobResult) -> Iterator[Block]:
     listings = list(breakdown_listings(result, name))
     for kind in dict.fromkeys(each.kind for each in result.breakdowns):
         rows = [row for each in result.breakdowns if each.kind == kind for row in _rows(each)]
@@ -62,7 +63,7 @@ def _forests(kind: str, everything: list[Row], job: str, result: JobResult) -> P
     return Plot(
         f"{kind}s",
         figure,
-        f"{job} by {kind}, with 95% intervals. A dotted line marks the job's overall value or, for "
+        f"{job} by {kind}, with 95% intervals. A dotted line marks the overall value or, for "
         f"calibration, the ideal of 1. An interval may run past its axis.{cut}",
     )
 

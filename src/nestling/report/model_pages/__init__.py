@@ -1,0 +1,1 @@
+"""The pages on one registered model: its card, its calculator and its validation."""

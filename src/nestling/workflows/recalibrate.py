@@ -1,0 +1,79 @@
+"""Fit a registered model's risks to another cohort, as a new version."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from nestling.data.spec import DatasetSpec
+from nestling.errors import NestlingError
+from nestling.external import recalibration
+from nestling.registered import Recalibration, Registered
+from nestling.report.model_pages.history import recalibration_in_words
+from nestling.tracking import recalibrated, registry, versions
+from nestling.tracking.store import Store
+from nestling.workflows.reading import read_model
+from nestling.workflows.validate import Scoring, score_cohort
+
+
+class NewVersion(NamedTuple):
+    model: Registered
+    scoring: Scoring
+    """Of its parent."""
+
+
+def recalibrate(
+    store: Store,
+    reference: str,
+    spec: DatasetSpec,
+    typed: set[str],
+    extrapolate: bool,
+    alias: str | None,
+) -> NewVersion:
+    parent = read_model(store, reference)
+    job = parent.job
+    if alias:
+        _check_alias(store, parent, alias)
+    if "dataset.subgroups" in typed:
+        raise NestlingError("recalibrate fits one update for everyone, and takes no subgroups.")
+    scoring = score_cohort(parent, spec, typed, extrapolate)
+    outside, found = scoring.cohort, scoring.found
+    if scoring.in_training:
+        raise NestlingError(
+            f"Recalibration needs patients whom the model never saw, and {scoring.in_training}."
+        )
+    done = recalibration.recalibrate(job.model, outside, found.tested, job.method)
+    path = outside.spec.path and str(Path(outside.spec.path).expanduser().resolve())
+    step = Recalibration(
+        parent=f"{parent.name}/{parent.version}",
+        cohort=outside.dataset.name,
+        spec=replace(outside.spec, path=path),
+        width=len(outside.table.columns),
+        digest=outside.dataset.digest,
+        extrapolated=extrapolate,
+        class_counts=np.bincount(found.tested.label).tolist(),
+        n_withheld=outside.n_withheld,
+        intercepts=done.update.intercepts.tolist(),
+        slope=done.update.slope if done.has_slope else None,
+        before=found.estimates,
+        after=done.estimates,
+    )
+    new, history = job.with_model(done.model), [*parent.history, step]
+    lines = [*parent.cautions, *recalibration_in_words(step, new)]
+    lines += [f"{name} {step.after[name]}." for name in ("roc_auc", "observed_expected")]
+    version = recalibrated.add_version(store, parent.name, new, history, "\n".join(lines))
+    if alias:
+        store.client.set_registered_model_alias(parent.name, alias, str(version))
+    return NewVersion(Registered(parent.name, version, new, "\n".join(lines), history), scoring)
+
+
+def _check_alias(store: Store, parent: Registered, alias: str) -> None:
+    registry.check_names(parent.name, alias)
+    data, in_use = parent.job.data, versions.in_use(store, parent.name, alias)
+    own = parent.job.method.threshold, data.target, data.classes[-1]
+    if any(theirs not in (None, ours) for theirs, ours in zip(in_use, own, strict=True)):
+        raise NestlingError(
+            f"@{alias} names a model with another target, event or decision rule. Choose another "
+            "alias."
+        )
