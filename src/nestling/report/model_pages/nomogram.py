@@ -59,8 +59,9 @@ def nomogram(equation: Equation, units: Mapping[str, str]) -> Plot:
         "nomogram",
         figure,
         "A nomogram, for patients with no missing value. Read each predictor's points from the top "
-        "ruler, add them up, and read the risk under the total. A curve that turns has a ruler for "
-        "each stretch. These points are not those of the points score."
+        "ruler, add them up, and read the risk under the total. A predictor with several rulers "
+        "counts once, on the one that has its value. These points are not those of the points "
+        "score."
         + (f" Predictors worth under a point are left out: {left_out}." if left_out else ""),
     )
 
