@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from nestling.data.spec import DatasetSpec
+from nestling.data.wording import listing
 from nestling.results import Estimate, JobResult, Stored
 
 FORMAT_1_CAUTION = (
@@ -37,6 +38,8 @@ class Recalibration(Stored):
     spec: DatasetSpec
     width: int
     """How the cohort's file was read, and its number of columns."""
+    units: dict[str, tuple[float, float]]
+    empty_columns: list[str]
     digest: str
     extrapolated: bool
     class_counts: list[int]
@@ -64,6 +67,11 @@ class Registered(NamedTuple):
     def cautions(self) -> list[str]:
         """What anyone who uses the model must be told."""
         lines = [FORMAT_1_CAUTION] if self.job.format == 1 else []
+        if self.history and (empty := self.history[-1].empty_columns):
+            lines.append(
+                f"This version was recalibrated on patients with no {listing(empty)}. Its risks "
+                "and estimates are for patients who lack that too."
+            )
         return [*lines, self.job.model.caution] if self.job.model.caution else lines
 
     @property

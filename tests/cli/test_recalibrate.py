@@ -1,6 +1,7 @@
 import mlflow.pyfunc
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 import statsmodels.api as sm
 from hypothesis import given
@@ -41,7 +42,11 @@ def test_a_new_version_is_right_everywhere_and_the_alias_stays(parent, make_tabl
     there = make_table(200, events=0.6, seed=1).assign(x3=np.nan)
     there.assign(x0=there.x0 * 10).to_csv("there.csv", index=False)
     printed = call("recalibrate", "risk@champion", *COHORT, "dataset.units=[x0/10]")
-    assert "risk/1 was recalibrated on there" in printed and "multiplied" in printed
+    assert (
+        "risk/1 was recalibrated on there" in printed
+        and "patients with no x3" in printed
+        and "multiplied" in printed
+    )
     assert nestling.load_model("risk@champion").version == 1
 
     # The new version reads that cohort's files: in its units, and with its empty column.
@@ -105,3 +110,16 @@ def test_what_recalibration_cannot_mend_is_refused(folder, make_table, call):
         table.to_csv("there.csv", index=False)
         assert message in call("recalibrate", "risk", *COHORT, code=2)
     assert "no version '2'" in call("export", "risk/2", code=2)
+
+
+def test_a_new_version_reads_codes_as_its_cohort_labels_them(parent, make_table, call):
+    def smokers(table):
+        return table.assign(smoker=np.where(table.pop("x0") > 0.3, "yes", "no"))
+
+    parent(smokers(make_table()))
+    there = smokers(make_table(200, events=0.5, seed=1))
+    coded = there.assign(smoker=there["smoker"].map({"yes": 1, "no": 2}))
+    pyreadstat.write_sav(coded, "there.sav", variable_value_labels={"smoker": {1: "yes", 2: "no"}})
+    call("recalibrate", "risk", "dataset.path=there.sav", "dataset.target=outcome")
+    new = nestling.load_model("risk/2")
+    assert new.predict(coded).equals(new.predict(there))

@@ -1,7 +1,10 @@
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from mlflow import MlflowClient
 from scipy import special
 from sklearn.linear_model import LogisticRegression
@@ -10,6 +13,7 @@ from sklearn.metrics import recall_score, roc_auc_score
 import nestling
 from nestling.cli.main import run
 from nestling.errors import NestlingError
+from nestling.external.overlap import _count_copies
 from nestling.external.validation import calibration
 from nestling.results import Predictions
 
@@ -170,3 +174,34 @@ def test_calibration_intervals_cover_a_calibrated_model():
 def test_no_slope_fits_separate_or_constant_probabilities(chance):
     found = calibration(predictions(np.array([0, 0, 1, 1]), np.array(chance)))
     assert found.slope is None and np.isfinite([*found.intercept, *found.ratio]).all()
+
+
+@given(st.integers(0, 10_000), st.sampled_from([0, 1, 3]))
+def test_copies_are_told_from_chance_however_coarse_the_features(seed, decimals):
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(0, 2.5, (900, 3)).round(decimals), rng.integers(0, 2, 900)
+    X[:, 2] = X[:, 0] > 0  # Such a tie makes twins that shuffled columns would not.
+
+    def count(rows, empty=()):
+        seen = X[rows].copy()
+        seen[:, empty] = np.nan
+        return _count_copies(X[:500], y[:500], SimpleNamespace(X=seen, y=y[rows]))
+
+    assert count(np.arange(500, 900)) == 0
+    assert count(np.arange(300)) == count(np.arange(300), [2]) == 300
+    if decimals == 3:
+        assert count(np.arange(480, 900)) == 20
+
+
+def test_a_cohort_that_partly_fails_the_training_filter_needs_a_choice(folder, make_table, call):
+    make_table(200).to_csv("train.csv", index=False)
+    make_table(100, seed=1).to_csv("later.csv", index=False)
+    small = ["model=logreg", "n_trials=1", "cv.repeats=1", "n_jobs=1"]
+    call("dataset.path=train.csv", "dataset.target=outcome", "dataset.filter=x2 > 0", *small)
+    call("register", "risk")
+    typed = ["validate", "risk", "dataset.path=later.csv"]
+    assert "Add 'dataset.filter=x2 > 0' to" in call(*typed, code=2)
+    assert "later: 100 rows" in call(*typed, "dataset.filter=null", "--extrapolate")
+    assert "The filter leaves out" in call(*typed, "dataset.filter=x2 > 0")
+    call("export", "risk")
+    assert "x2 &gt; 0" in (folder / "export/model_card.html").read_text()

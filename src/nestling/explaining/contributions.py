@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from nestling.data.cells.labels import numbered
 from nestling.errors import NestlingError, missing_extra
 from nestling.explaining import probing
 from nestling.explaining.equation import has_linear_end
@@ -34,7 +35,8 @@ class Explanation(NamedTuple):
 
     def in_full(self) -> pd.DataFrame:
         heading = pd.DataFrame(self._heading(with_classes=True))
-        return pd.concat([heading, self.contributions], axis=1)
+        table = pd.concat([heading, self.contributions], axis=1)
+        return table.set_axis(numbered(list(table.columns)), axis=1)
 
     def largest(self, with_classes: bool) -> pd.DataFrame:
         values, names = self.contributions.to_numpy(), np.array(self.contributions.columns)

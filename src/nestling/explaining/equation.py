@@ -44,7 +44,11 @@ class Term:
         if self.kind == "level":
             return f"{name} = {levels[int(self.at)]}" if self.at >= 0 else f"{name} is any other"
         above = f"max({name} {'+' if self.at < 0 else '-'} {abs(self.at):.12g}, 0)"
-        texts = {"line": name, "above": above, "above_squared": f"{above}^2"}
+        texts = {
+            "line": "predictor intercept" if name == "intercept" else name,
+            "above": above,
+            "above_squared": f"{above}^2",
+        }
         return texts.get(self.kind, f"{name} is missing")
 
     def of(self, values: np.ndarray) -> np.ndarray:

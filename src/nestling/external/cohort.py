@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from nestling.data.overview import summarise
 from nestling.data.roles.declared import declare
 from nestling.data.roles.features import Features, unit_conversions
 from nestling.data.roles.patients import find_patients
+from nestling.data.roles.rules import filter_rows
 from nestling.data.roles.subgroups import subgroups, with_values
 from nestling.data.roles.target import Target, define_target, labelled_rows
 from nestling.data.spec import DatasetSpec
@@ -44,6 +46,17 @@ class OutsideCohort(NamedTuple):
     """With the withheld rows."""
     spec: DatasetSpec
 
+    @property
+    def placed(self) -> DatasetSpec:
+        """Settings that find its file from any folder."""
+        path = self.spec.path and str(Path(self.spec.path).expanduser().resolve())
+        return replace(self.spec, path=path)
+
+    @property
+    def empty_columns(self) -> list[str]:
+        is_empty = np.isnan(self.dataset.X).all(axis=0)
+        return [name for name, empty in zip(self.dataset.features, is_empty, strict=True) if empty]
+
     def patients(self, method: Method) -> np.ndarray | None:
         """The patient of each row, if the model decides for whole patients."""
         return units_of(np.arange(len(self.coded)), method, self.dataset).patients
@@ -59,6 +72,23 @@ def inherit(spec: DatasetSpec, training: DatasetSpec, typed: set[str]) -> Datase
         if column not in typed or getattr(spec, column) == getattr(training, column):
             names += [column, *details]
     return replace(spec, **{name: getattr(training, name) for name in names if name not in typed})
+
+
+def on_eligibility(cohort: OutsideCohort, training: DatasetSpec) -> str | None:
+    """A filter may say who is eligible, or only which site or years went into training."""
+    if not training.filter:
+        return None
+    try:
+        passes = filter_rows(training.filter, cohort.table)
+    except NestlingError:
+        return "Training had a filter on rows, which this table lacks the columns or values for."
+    if passes.any() and not passes.all():
+        raise NestlingError(
+            f"Training had a filter on rows, which {(~passes).sum():,} of these {len(passes):,} "
+            f"fail. Add {setting('filter', training.filter)} to leave them out, or "
+            "dataset.filter=null to take them all."
+        )
+    return None if passes.any() else "No row here would have passed the filter of training."
 
 
 def read_cohort(
@@ -98,6 +128,9 @@ def _build(
     patients = find_patients(
         table, target, replace(spec, categorical=(), keep=tuple(no_ids)), Findings()
     )
+    patients = replace(
+        patients, split=False
+    )  # Here dataset.group=none could only narrow intervals.
     coded, wanted = reading.X[kept], spec.subgroups or with_values(usual_subgroups, table)
     features = Features(coded[:, np.isin(model.features, model.used)], model.used, levels, units)
     dataset = Dataset(
@@ -111,7 +144,6 @@ def _build(
         groups=patients.groups,
         group_column=spec.group if spec.group in table else None,
         subgroups=subgroups(table, target, patients.ids, replace(spec, subgroups=wanted)),
-        splits_patients=patients.split,
         summary=summarise(source_name(spec), features, target, patients, findings, {}),
     )
     reader = _reading_like(model, whole, dataset, spec)
@@ -123,11 +155,13 @@ def _reading_like(model: Predictor, table: Table, cohort: Dataset, spec: Dataset
         replace(
             each,
             markers=each.markers | table[each.name].markers,
+            value_labels=dict(table[each.name].value_labels) or each.value_labels,
             usual=replace(each.usual, later_gap_share=float(np.isnan(values).mean())),
         )
         for each, values in zip(model.inputs, cohort.X.T, strict=True)
     )
-    model = replace(model, inputs=inputs, decimal=spec.decimal)
+    codes = dict(table[spec.target].value_labels) or model.class_codes
+    model = replace(model, inputs=inputs, class_codes=codes, decimal=spec.decimal)
     if model.patient_column:
         return replace(
             model, patient_column=cohort.group_column, patient_pattern=spec.group_pattern

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import stats
 
 from nestling.data.copies import copied, patterns
 from nestling.data.dataset import Dataset
@@ -19,44 +20,59 @@ COINCIDENCES = 2
 """This many rows of two unrelated tables may be equal by chance."""
 
 
-def find_overlap(
-    spec: DatasetSpec, cohort: Dataset, coded: np.ndarray, job: JobResult
-) -> str | None:
-    """How the cohort, `coded` for the model, meets the training table.
+def find_overlap(cohort: OutsideCohort, job: JobResult) -> str | None:
+    """How the cohort meets the training table.
 
     Only that table's hash is stored, so this needs its file, under the old name or the cohort's.
     """
+    spec, rows = replace(cohort.spec, features=job.method.dataset.features), cohort.dataset.rows
     source = {name: getattr(spec, name) for name in SOURCE}
-    shared = 0
     if again := _as_trained(job, replace(job.method.dataset, **source)) or _as_trained(job, spec):
-        shared = int(np.isin(cohort.rows, again.rows).sum())
-    elif again := _as_trained(job, job.method.dataset):
-        shared = _count_copies(again.X, coded, np.isin(again.features, job.final.features))
-    if again and shared == len(cohort.rows) == len(again.rows):
-        return "the cohort is the training table"
-    return f"{shared:,} of the cohort's rows are in the training table" if shared else None
+        shared = int(np.isin(rows, again.rows).sum())
+        if shared == len(rows) == len(again.rows):
+            return "the cohort is the training table"
+        return f"{shared:,} of the cohort's rows are in the training table" if shared else None
+    if again := _as_trained(job, job.method.dataset):
+        used = again.X[:, np.isin(again.features, cohort.dataset.features)]
+        if shared := _count_copies(used, again.y, cohort.dataset):
+            return f"about {shared:,} of the cohort's rows are in the training table"
+    return None
 
 
 def find_reuse(cohort: OutsideCohort, model: Predictor, done: Recalibration) -> str | None:
     """How the cohort meets one that the model was recalibrated on. A part needs that one's file."""
     if cohort.dataset.digest == done.digest:
         return "the model was recalibrated on this cohort"
+    inputs = tuple(replace(each, unit=done.units[each.name]) for each in model.inputs)
     try:
-        again = read_cohort(done.spec, model, done.extrapolated)
+        again = read_cohort(done.spec, replace(model, inputs=inputs), done.extrapolated).dataset
     except NestlingError:
         return None
-    shared = _count_copies(again.coded, cohort.coded, np.isin(model.features, model.used))
-    is_same_file = all(getattr(cohort.spec, name) == getattr(done.spec, name) for name in SOURCE)
-    if is_same_file and again.dataset.digest == done.digest:
-        shared = max(shared, int(np.isin(cohort.dataset.rows, again.dataset.rows).sum()))
-    return f"the model was recalibrated on {shared:,} of the cohort's rows" if shared else None
+    shared = _count_copies(again.X, again.y, cohort.dataset)
+    is_same_file = all(getattr(cohort.placed, name) == getattr(done.spec, name) for name in SOURCE)
+    if is_same_file and again.digest == done.digest:
+        shared = int(np.isin(cohort.dataset.rows, again.rows).sum())
+    return f"the model was recalibrated on about {shared:,} of its rows" if shared else None
 
 
-def _count_copies(earlier: np.ndarray, coded: np.ndarray, is_used: np.ndarray) -> int:
-    both = np.concatenate([earlier, coded])[:, is_used]
-    pattern, size = patterns(both), len(earlier)
-    count = int((copied(both, pattern)[size:] & np.isin(pattern[size:], pattern[:size])).sum())
-    return count if count > COINCIDENCES else 0
+def _count_copies(X: np.ndarray, y: np.ndarray, cohort: Dataset) -> int:
+    """The cohort's rows that equal an earlier one, beyond what chance explains.
+
+    A new patient equals an earlier row about as often as an earlier row equals another (Good 1953).
+    """
+    is_filled = ~np.isnan(X).all(axis=0) & ~np.isnan(cohort.X).all(axis=0)
+    features = np.concatenate([X, cohort.X])[:, is_filled]
+    both, size = np.column_stack([features, np.append(y, cohort.y)]), len(y)
+    pattern = patterns(both)
+    earlier, n_rows = pattern[:size], len(cohort.y)
+    is_equal = np.isin(pattern[size:], earlier)
+    n_equal, n_twins = int(is_equal.sum()), int((np.bincount(earlier)[earlier] > 1).sum())
+    # Where the values themselves make twins unlikely, less evidence is needed from the counts.
+    are_telling = (copied(both, pattern)[size:] & is_equal).sum() > COINCIDENCES
+    chance, level = (n_twins / size, 1e-3) if are_telling else ((n_twins + 2) / (size + 2), 1e-6)
+    if chance == 1 or stats.binom.sf(n_equal - 1, n_rows, chance) > level:
+        return 0
+    return round((n_equal - n_rows * chance) / (1 - chance))
 
 
 def _as_trained(job: JobResult, spec: DatasetSpec) -> Dataset | None:

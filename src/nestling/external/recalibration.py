@@ -21,7 +21,7 @@ from nestling.tasks.calibration import choose_threshold
 
 FEWEST, FEWEST_FOR_SLOPE = 10, 50
 """Patients in the rarest class. With fewer, a slope's error is as large as its usual fault."""
-SLOPES = (0.05, 5.0)
+SLOPES = (0.05, 100.0)
 N_FOLDS, N_REPEATS = 5, 3
 OF_ORDER = ("roc_auc", "average_precision")
 
@@ -64,6 +64,8 @@ def recalibrate(
             "The model's risks do not rise with this cohort's outcome, which no recalibration "
             "mends. Check how the outcome is coded, or train a model on the cohort."
         )
+    if update.slope >= SLOPES[1]:
+        raise NestlingError("The model's risks part this cohort's classes, so no slope fits them.")
     try:
         splits = k_folds(y, tested.group, everyone, N_FOLDS, N_REPEATS, [method.seed, 5])
     except TooFewError:

@@ -1,7 +1,5 @@
 """Fit a registered model's risks to another cohort, as a new version."""
 
-from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -41,14 +39,15 @@ def recalibrate(
     outside, found = scoring.cohort, scoring.found
     if scoring.in_training:
         raise NestlingError(
-            f"Recalibration needs patients whom the model never saw, and {scoring.in_training}."
+            f"Recalibration needs rows that the model never saw, and {scoring.in_training}."
         )
     done = recalibration.recalibrate(job.model, outside, found.tested, job.method)
-    path = outside.spec.path and str(Path(outside.spec.path).expanduser().resolve())
     step = Recalibration(
         parent=f"{parent.name}/{parent.version}",
         cohort=outside.dataset.name,
-        spec=replace(outside.spec, path=path),
+        spec=outside.placed,
+        units={each.name: each.unit for each in done.model.inputs},
+        empty_columns=outside.empty_columns,
         width=len(outside.table.columns),
         digest=outside.dataset.digest,
         extrapolated=extrapolate,
@@ -60,7 +59,7 @@ def recalibrate(
         after=done.estimates,
     )
     new, history = job.with_model(done.model), [*parent.history, step]
-    lines = [*parent.cautions, *recalibration_in_words(step, new)]
+    lines = [*parent._replace(history=history).cautions, *recalibration_in_words(step, new)]
     lines += [f"{name} {step.after[name]}." for name in ("roc_auc", "observed_expected")]
     version = recalibrated.add_version(store, parent.name, new, history, "\n".join(lines))
     if alias:

@@ -1,6 +1,5 @@
 """Score a registered model on an outside cohort, and record that on its version."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,7 +8,7 @@ from nestling.config.overrides import Overrides
 from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError, StoreError
 from nestling.external import validation
-from nestling.external.cohort import OutsideCohort, inherit, read_cohort
+from nestling.external.cohort import OutsideCohort, inherit, on_eligibility, read_cohort
 from nestling.external.overlap import find_overlap, find_reuse
 from nestling.registered import Registered
 from nestling.results import JobResult
@@ -67,16 +66,16 @@ def score_cohort(
     spec = inherit(spec, registered.layout[0], {key.partition(".")[2] for key in typed})
     usual = () if "dataset.subgroups" in typed else job.method.dataset.subgroups
     outside = read_cohort(spec, job.model, extrapolate, usual)
+    is_chosen = spec.filter or "dataset.filter" in typed
+    if not is_chosen and (caution := on_eligibility(outside, job.method.dataset)):
+        outside.cautions.append(caution)
     if job.data.weight:
         outside.cautions.append("Training had sample weights, and here each row counts once.")
     if job.method.unit == "patient":
         outside.cautions.append("The model decides for whole patients, so the metrics count those.")
     found = validation.validate(job.model, outside.coded, outside.dataset, job.method)
-    in_training = find_overlap(spec, outside.dataset, outside.coded, job)
-    # A recalibration keeps its file's whole path.
-    path = spec.path and str(Path(spec.path).expanduser().resolve())
-    placed = outside._replace(spec=replace(outside.spec, path=path))
-    reuses = (find_reuse(placed, job.model, step) for step in registered.history)
+    in_training = find_overlap(outside, job)
+    reuses = (find_reuse(outside, job.model, step) for step in registered.history)
     return Scoring(outside, found, in_training, in_training or next(filter(None, reuses), None))
 
 

@@ -15,13 +15,17 @@ LEFT_OUT = {"ids": "identifying", "as asked": "by choice"}
 
 def data(result: JobResult) -> Iterator[str]:
     summary, account = result.data, result.data.account
-    yield from _exclusions(result)
-    yield f"We analysed {words.size(result)}."
-    yield from _outcome(summary)
+    yield from cohort(result)
     yield from _features(summary)
     if account:
         yield from _cells(account)
     yield from _coding(summary, result.method)
+
+
+def cohort(result: JobResult) -> Iterator[str]:
+    yield from _exclusions(result)
+    yield f"We analysed {words.size(result)}."
+    yield from _outcome(result.data)
 
 
 def plainly_coded(method: Method) -> bool:

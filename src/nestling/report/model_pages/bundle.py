@@ -1,7 +1,6 @@
 """The files that `nestling export` writes."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -50,13 +49,13 @@ def write_bundle(
     predictors = predictor_table(job, units)
     _write_table(folder / "predictors.csv", predictors)
     _write_table(folder / "performance.csv", card.performance_table(registered))
-    before = ["These are from training, before recalibration."] if registered.history else []
+    tested = "the model before recalibration" if registered.history else name
     parts: dict[str, Iterable[Block]] = {
-        "Outcome and cohort": [" ".join(job.data.lines[:3]), *(c.message for c in job.checks)],
+        "Outcome and cohort": card.cohort(job),
         "Predictors": [predictors],
         "Performance": card.performance(registered),
         "Sites, periods and subgroups": (
-            chain(before, breakdowns_of(name, job)) if job.breakdowns else ["None were examined."]
+            breakdowns_of(tested, job) if job.breakdowns else ["None were examined."]
         ),
         "Outside validations": list(history.validations(validations)) or ["None is recorded."],
     }

@@ -7,6 +7,7 @@ from nestling.pipeline.families import family_named
 from nestling.registered import Registered
 from nestling.report import words
 from nestling.report.elements import Block, PageTable
+from nestling.report.methods import on_data
 from nestling.report.model_pages import history
 from nestling.results import JobResult
 from nestling.settings import Method
@@ -48,6 +49,15 @@ def summary(registered: Registered) -> list[str]:
     ]
 
 
+def cohort(job: JobResult) -> Iterator[str]:
+    yield " ".join(on_data.cohort(job))
+    if job.data.weight:
+        yield (
+            f"Rows counted by their weight in “{job.data.weight}”, in the fit and in all estimates."
+        )
+    yield from (check.message for check in job.checks)
+
+
 def performance_table(registered: Registered) -> PageTable:
     job = registered.job
     if registered.history:
@@ -57,7 +67,10 @@ def performance_table(registered: Registered) -> PageTable:
     return history.side_by_side(
         f"Estimates with 95% intervals, from {design_of(job.method).in_words()}. They describe the "
         f"procedure that built the model, and are not corrected for its job being picked.{mean}",
-        {"This model": job.estimates, "Untuned logistic regression": yardstick},
+        {
+            f"This model{' (OPTIMISTIC)' if job.optimistic else ''}": job.estimates,
+            "Untuned logistic regression": yardstick,
+        },
     )
 
 

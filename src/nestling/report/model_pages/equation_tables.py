@@ -62,8 +62,8 @@ def equation_blocks(frame: pd.DataFrame, equation: Equation, job: JobResult) -> 
         shown["odds_ratio"] = frame["odds_ratio"].map("{:.4g}".format).replace("nan", "")
         caption += (
             " An odds ratio is for one unit more, or against the reference. The fit was penalised "
-            "and then calibrated, so these are shrunk, have no valid interval, and do not measure "
-            "causes."
+            "and then calibrated, so these are no plain estimates, have no valid interval, and do "
+            "not measure causes."
         )
     headings = [words.capital(name.replace("_", " ")) for name in shown.columns]
     yield PageTable(caption, headings, shown.to_numpy().tolist())

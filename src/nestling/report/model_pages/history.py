@@ -35,8 +35,9 @@ def recalibration_in_words(step: Recalibration, job: JobResult | None) -> Iterat
     """`job` holds the model that the step gave, unless a later one has replaced it."""
     withheld = f", without {count(step.n_withheld, 'withheld row')}" if step.n_withheld else ""
     how = ", extrapolating" if step.extrapolated else ""
+    outcome = f"{step.cohort}, with the outcome “{step.spec.target}”"
     counts = words.series(f"{n:,}" for n in step.class_counts)
-    yield f"{step.parent} was recalibrated on {step.cohort} ({counts} by class{withheld}{how})."
+    yield f"{step.parent} was recalibrated on {outcome} ({counts} by class{withheld}{how})."
     shift = words.series(map(words.signed, step.intercepts))
     if step.slope is None:
         yield f"Its log-odds were shifted by {shift}. There were too few patients for a new slope."

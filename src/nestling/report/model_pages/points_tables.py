@@ -89,7 +89,8 @@ def rounding_cost(
     changed = np.mean((exact >= cutoff) != (score.base + score.step * totals >= cutoff))
     loss = round(roc_auc_score(y, totals) - roc_auc_score(y, exact), 3) + 0.0
     return (
-        f"On {len(y):,} training rows, the points change a risk by {gaps.mean():.3f} on average "
-        f"and by {gaps.max():.3f} at most. They change {changed:.1%} of the decisions, and the AUC "
-        f"by {loss:+.3f}. The estimates on this card are for the equation, and not for the points."
+        f"On {len(y):,} training rows, each on its own, the points change a risk by "
+        f"{gaps.mean():.3f} on average and by {gaps.max():.3f} at most. They change {changed:.1%} "
+        f"of the decisions, and the AUC by {loss:+.3f}. The estimates on this card are for the "
+        "equation, and not for the points."
     )
