@@ -11,7 +11,7 @@ from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures
 
 from nestling.data.formats.safe_csv import as_csv
 from nestling.explaining.equation import NoEquationError, equation_of
-from nestling.explaining.points import points_score
+from nestling.explaining.points_score import points_score
 from nestling.report.model_pages import nomogram, points_tables
 from nestling.report.model_pages.equation_tables import equation_frame
 

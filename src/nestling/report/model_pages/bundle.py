@@ -9,7 +9,7 @@ from nestling.data.dataset import Dataset
 from nestling.data.formats.safe_csv import as_csv
 from nestling.errors import NestlingError
 from nestling.explaining.equation import Equation, NoEquationError, equation_of
-from nestling.explaining.points import points_score
+from nestling.explaining.points_score import points_score
 from nestling.nested.refitting import find_table
 from nestling.registered import Registered, ValidationRecord
 from nestling.report import words

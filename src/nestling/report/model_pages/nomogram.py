@@ -10,7 +10,7 @@ from scipy import special
 
 from nestling.data.cells.labels import labels, width
 from nestling.explaining.equation import Equation
-from nestling.explaining.points import seen_values
+from nestling.explaining.points_score import seen_values
 from nestling.predictor.inputs import Input
 from nestling.report.elements import Plot
 from nestling.report.style import BLUE, canvas, name_rows

@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from nestling.data.dataset import Dataset
 from nestling.explaining.equation import Equation
-from nestling.explaining.points import Item, PointsScore
+from nestling.explaining.points_score import Item, PointsScore
 from nestling.explaining.probing import positions
 from nestling.report.elements import PageTable
 from nestling.report.model_pages.equation_tables import gap_codes
