@@ -1,4 +1,6 @@
 import contextlib
+import copy
+import gc
 import os
 import shutil
 import signal
@@ -8,6 +10,7 @@ import sys
 import time
 import uuid
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -17,13 +20,43 @@ from hypothesis import settings
 
 import nestling
 from nestling.cli.main import exit_code
+from nestling.config.loader import Loader
+from nestling.config.search_path import BUNDLED
+from nestling.garbage import RARELY
 from nestling.tracking.host import QUIET_AND_QUICK
+
+CONFIG_FOLDERS = ("conf", "search_spaces", "experiments")
 
 # Tests also call MLflow themselves.
 os.environ.update(QUIET_AND_QUICK, MLFLOW_DISABLE_TELEMETRY="true")
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
+gc.set_threshold(*RARELY)
+
+
+def pytest_collection_finish():
+    # Every library is imported by now, and each full collection would scan them all again.
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compose_each_config_once():
+    """Hydra takes a tenth of a second, and from the bundled files alone its answer is the same."""
+    load, composed = Loader.load, {}
+
+    def load_once(loader, arguments, *mode):
+        has_own_files = Path.cwd() != BUNDLED and any(map(os.path.exists, CONFIG_FOLDERS))
+        # Only a launcher gives a mode, and its config holds the working folder.
+        if has_own_files or loader.folder or mode:
+            return load(loader, arguments, *mode)
+        key = (loader.primary, *arguments)
+        if key not in composed:
+            composed[key] = load(loader, arguments)
+        return copy.deepcopy(composed[key])
+
+    with mock.patch.object(Loader, "load", load_once):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import yaml
 
+import nestling
 from nestling.cli.main import COMMANDS
 from nestling.config.checking import schema_keys
 from nestling.config.search_path import choices
@@ -37,6 +38,20 @@ def shrunk(words):
     return [*words, *tiny, *["--cfg"] * bool(COMPOSED.search(" ".join(words)))]
 
 
+@pytest.fixture
+def shrunk_python(monkeypatch):
+    def shrink(function):
+        def run(*table, **settings):
+            outer = {} if "cv" in settings else {"cv.outer": 2, "cv.repeats": 1}
+            return function(*table, **settings | outer | {"cv.inner": 2, "cv.inner_repeats": 1})
+
+        return run
+
+    for name in ("evaluate", "run"):
+        monkeypatch.setattr(nestling, name, shrink(getattr(nestling, name)))
+
+
+@pytest.mark.usefixtures("shrunk_python")
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
 )

@@ -15,8 +15,8 @@ NARROWED = {
 
 
 @pytest.mark.parametrize("preset", choices("experiment"))
-def test_every_preset_launches(folder, shared_data, command, stored_runs, preset):
-    printed = command(f"experiment={preset}", *TINY, *NARROWED.get(preset, []))
+def test_every_preset_launches(folder, shared_data, call, stored_runs, preset):
+    printed = call(f"experiment={preset}", *TINY, "n_jobs=1", *NARROWED.get(preset, []))
     jobs = stored_runs()["job"]
     optimistic = [job for job in jobs if "nestling.optimistic" in job.data.tags]
     assert {job.info.status for job in jobs} == {"FINISHED"}

@@ -81,6 +81,7 @@ def test_the_outcome_is_never_guessed_and_a_tie_goes_to_the_newest(folder, make_
     table = make_table()
     table.assign(readmitted=table.index % 2).to_csv("cohort.csv", index=False)
     job = ["dataset.path=cohort.csv", "model=logreg", "space=none", "cv.repeats=1", "n_jobs=1"]
+    job += ["cv.outer=2", "cv.inner=2", "cv.inner_repeats=1"]
     illness = ["dataset.target=outcome", "dataset.drop=readmitted", "threshold.rule=sensitivity"]
     call(*job, *illness, "-m", "threshold.value=0.8,0.95")
     call(*job, "dataset.target=readmitted", "dataset.drop=outcome")
@@ -101,7 +102,7 @@ def test_the_outcome_is_never_guessed_and_a_tie_goes_to_the_newest(folder, make_
 
 
 JOB = ["dataset.path=cohort.csv", "dataset.target=outcome", "model=logreg", "space=none"]
-JOB += ["cv.repeats=1", "cv.inner_repeats=1", "n_jobs=1"]
+JOB += ["cv.outer=2", "cv.repeats=1", "cv.inner=2", "cv.inner_repeats=1", "n_jobs=1"]
 
 
 @pytest.fixture
@@ -129,7 +130,7 @@ def test_on_a_tie_every_command_names_the_same_job(client, call):
 @pytest.mark.parametrize("side", ["dataset.drop=x0", "dataset.group=ward", "protocol=holdout"])
 def test_jobs_that_cannot_be_ranked_together_are_offered(client, call, side):
     call(*JOB, "tracking.uri=a store")
-    call(*JOB, side, "cv.outer=3", "cv.inner=2", "tracking.uri=a store")
+    call(*JOB, side, "cv.outer=3", "tracking.uri=a store")
     commands = offered(call("register", "m", "--alias", "live", "--uri", "a store", code=2))
     printed = [call(*command) for command in commands]
     assert len(printed) == 2 and all("as @live" in each for each in printed)

@@ -87,7 +87,13 @@ def test_the_command_runs_on_the_advice(folder, call):
     columns = {name: values for each in FAULTS.values() for name, (values, _) in each.items()}
     clean().assign(**columns).to_csv("cohort.csv", index=False)
     job = ["dataset.path=cohort.csv", "dataset.target=outcome", "model=logreg", "space=none"]
-    job += ["cv.repeats=1", "n_jobs=1", "tracking.enabled=false"]
+    job += [
+        "cv.repeats=1",
+        "cv.inner=2",
+        "cv.inner_repeats=1",
+        "n_jobs=1",
+        "tracking.enabled=false",
+    ]
     advice = call(*job, code=2).split("This would work: ")[1]
     assert "200 rows, 100 patients" in call(*job, *shlex.split(advice))
 

@@ -81,7 +81,8 @@ def test_noise_stays_at_chance(make_table, blend, visits):
         table = make_table(100, signal=0, seed=seed)
         table = table.loc[table.index.repeat(visits)].reset_index(drop=True)
         table["x3"] += np.random.default_rng(seed).normal(0, 0.05, len(table))
-        found.append(blend(table, np.arange(len(table)) // visits).estimate.value)
+        patients = np.arange(len(table)) // visits
+        found.append(blend(table, patients, **{"cv.inner": 2}).estimate.value)
     assert np.mean(found) == pytest.approx(0.5, abs=0.07)
 
 
@@ -113,6 +114,8 @@ def test_it_is_tracked_extended_reported_and_served(
         "model=auto",
         "cv.outer=2",
         "cv.repeats=1",
+        "cv.inner=2",
+        "cv.inner_repeats=1",
     ]
     call(*job)
     (run,), _, trials = stored_runs().values()
@@ -130,7 +133,7 @@ def test_it_is_tracked_extended_reported_and_served(
         "model": "auto",
         "n_trials": 18,
     }
-    longer |= {"cv": {"outer": 2, "repeats": 1}}
+    longer |= {"cv": {"outer": 2, "repeats": 1, "inner": 2, "inner_repeats": 1}}
     extended, afresh = (
         nestling.evaluate(**longer),
         nestling.evaluate(**longer, tracking={"enabled": False}),

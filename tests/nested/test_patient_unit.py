@@ -68,6 +68,7 @@ def test_it_goes_from_the_table_to_the_ward(folder, visits, call):
         )
     job = ["dataset.path=cohort.csv", "dataset.target=outcome", "dataset.group=patient"]
     job += ["dataset.group_pattern=P[0-9]+", "model=logreg", "n_trials=3", "cv.repeats=2"]
+    job += ["cv.inner=2", "cv.inner_repeats=1"]
     call("-m", *job, "unit=row,patient", "dataset.subgroups=[x2]", "n_jobs=1")
     assert "100 patients: 5 folds" in call("compare")
     assert call("report", "--learning-curve") == "Wrote report.html, on 2 jobs.\n"

@@ -78,6 +78,7 @@ def test_a_site_with_one_class_is_reported(folder, clinics, call, stored_runs, n
     table = table.assign(outcome=table["outcome"].mask(table["clinic"] == "Cork", "well"))
     table.to_csv("sites.csv", index=False)
     job = ["dataset.path=sites.csv", "dataset.target=outcome", "dataset.positive=ill", "n_trials=8"]
+    job += ["cv.inner=2", "cv.inner_repeats=1"]
     printed = call(*job, "dataset.site=clinic", "protocol=by_site", f"model={model}", "n_jobs=1")
     assert "0/75" in printed and ("a new site" in printed)
     (cohort,) = json.loads(call("compare", "--json"))["cohorts"]

@@ -28,6 +28,7 @@ from nestling.report.methods import methods
 from nestling.report.section import sections
 from nestling.scorers.cache import Cache
 
+SMALL = {"model": "logreg", "n_trials": 3, "cv.outer": 2, "cv.inner": 2}
 ROWS = (np.arange(70), np.arange(70, 90))
 CASES = [{step.name: name} for step in STEPS for name in choices(step.name) if name != "none"]
 CASES += [
@@ -56,6 +57,11 @@ def test_every_step_is_in_the_suite():
     assert {name for case in CASES for name in case} == {s.name for s in STEPS} - {"encode"}
 
 
+@pytest.fixture(scope="module")
+def plain(make_table, evaluate):
+    return evaluate(make_table(signal=2), **SMALL)
+
+
 @pytest.mark.parametrize("case", CASES, ids=lambda case: str(case)[:40])
 class TestContract:
     def test_it_learns_nothing_from_test_rows(self, make_table, case):
@@ -80,9 +86,9 @@ class TestContract:
         np.testing.assert_allclose(X, stage.fold.X_test)
         assert len(stage.owners) == X.shape[1]
 
-    def test_a_job_runs_predicts_and_is_described(self, make_table, evaluate, case):
-        table, small = make_table(signal=2), {"model": "logreg", "n_trials": 3}
-        result, plain = evaluate(table, **small, **case), evaluate(table, **small)
+    def test_a_job_runs_predicts_and_is_described(self, make_table, evaluate, plain, case):
+        table = make_table(signal=2)
+        result = evaluate(table, **SMALL, **case)
         assert result.trials["error"].isna().all()
         assert result.predict(table).equals(result.predict(table[list(result.model.used)]))
         for name, estimates in result.yardstick_estimates.items():

@@ -27,7 +27,8 @@ def patients():
 
 @pytest.fixture(scope="session")
 def fit(evaluate):
-    return lambda table, **settings: evaluate(table, model="logreg", space="none", **settings)
+    small = {"model": "logreg", "space": "none", "cv.outer": 2, "cv.inner": 2}
+    return lambda table, **settings: evaluate(table, **small | settings)
 
 
 @pytest.fixture(scope="session")

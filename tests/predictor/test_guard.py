@@ -124,7 +124,8 @@ def test_real_held_out_rows_are_predicted(suite, fit):
         fold = (rng.permutation(who.max() + 1) % 5)[who]
         # The guard never looks at the outcome.
         table = table.copy().assign(outcome=rng.random(len(table)) < 0.5)
-        answers = [
-            fit(table[fold != k], groups=who[fold != k]).predict(table[fold == k]) for k in range(5)
-        ]
+        models = (
+            fit(table[fold != k], groups=who[fold != k], protocol="holdout") for k in range(5)
+        )
+        answers = [model.predict(table[fold == k]) for k, model in enumerate(models)]
         assert pd.concat(answers).predicted.notna().mean() >= 0.99, file.name

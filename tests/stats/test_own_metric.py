@@ -58,7 +58,9 @@ def test_a_stored_job_is_ranked_reported_and_registered_without_the_code(folder,
         "dataset.path=cohort.csv",
         "dataset.target=outcome",
         "n_trials=2",
+        "cv.outer=2",
         "cv.repeats=1",
+        "cv.inner=2",
         "cv.inner_repeats=1",
     ]
     own = ["metric=costs.cost", "metric.miss=5", "metric.lower_is_better=true"]
@@ -102,6 +104,7 @@ def test_more_classes_come_by_their_labels_in_sorted_order(make_table, evaluate)
 
 def test_metrics_of_one_name_get_no_shared_column(call):
     own = ["metric=sklearn.metrics.fbeta_score", "metric.beta=1,3", "tracking.enabled=false"]
-    printed = call("-m", *own, "model=logreg", "space=none", "cv.repeats=1", "cv.inner=2")
+    small = ["cv.outer=2", "cv.repeats=1", "cv.inner=2", "cv.inner_repeats=1", "n_jobs=1"]
+    printed = call("-m", *own, "model=logreg", "space=none", *small)
     (headings,) = (line for line in printed.splitlines() if line.startswith("job "))
     assert "fbeta" not in headings and printed.count("its own fbeta_score") == 2

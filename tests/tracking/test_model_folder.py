@@ -26,7 +26,7 @@ def requirements(folder):
     ],
 )
 def test_requirements_name_what_the_pipeline_needs_and_no_project_file_is_copied(
-    folder, make_table, command, config, extra
+    folder, make_table, call, config, extra
 ):
     make_table().to_csv("cohort.csv", index=False)
     Path("conf/model").mkdir(parents=True)
@@ -34,7 +34,8 @@ def test_requirements_name_what_the_pipeline_needs_and_no_project_file_is_copied
     Path("pyproject.toml").write_text('[project]\nname = "study"\nversion = "1"')
     Path("uv.lock").write_text("version = 1")
     table = ["dataset.path=cohort.csv", "dataset.target=outcome"]
-    command(*table, "model=mine", "resample=over", "cv.outer=2", "cv.repeats=1", "n_jobs=1")
+    small = ["cv.outer=2", "cv.repeats=1", "cv.inner=2", "cv.inner_repeats=1", "n_jobs=1"]
+    call(*table, "model=mine", "resample=over", *small)
     (model,) = Path("mlruns/artifacts").glob("*/*/artifacts/model")
     assert requirements(model) == {f"{name}=={version(name)}" for name in USUAL.union(extra)}
     assert not [*Path("mlruns").rglob("uv.lock"), *Path("mlruns").rglob("pyproject.toml")]

@@ -9,6 +9,7 @@ import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from mlflow import MlflowClient
@@ -149,7 +150,7 @@ def test_another_machines_run_is_left_alone_and_counted_once(client, call):
 
 
 @pytest.mark.parametrize("workspace", [None, "team"])
-def test_a_database_with_workspaces(client, command, workspace):
+def test_a_database_with_workspaces(client, call, command, workspace):
     embedded.create(Path("team.db").resolve())
     sql("INSERT INTO workspaces (name) VALUES ('team')", "team.db")
     sql(
@@ -158,7 +159,9 @@ def test_a_database_with_workspaces(client, command, workspace):
     )
     env = os.environ | {"MLFLOW_TRACKING_URI": "team.db"}
     env |= {"MLFLOW_WORKSPACE": workspace} if workspace else {}
-    command(*JOB, env=env)
+    # MLflow remembers how it opened a store, so only the first command may run in this process.
+    with mock.patch.dict(os.environ, env):
+        call(*JOB)
     command("register", "m", env=env)
     assert "90 predicted" in command("predict", "m", "cohort.csv", env=env)
     elsewhere = env | {"MLFLOW_WORKSPACE": "default" if workspace else "team"}

@@ -52,6 +52,7 @@ def test_results_outlive_a_server_outage(
     folder, start, call, stored_runs, wait_for, port, evaluate, make_table, monkeypatch
 ):
     monkeypatch.setenv("MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR", "0")
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_BACKOFF_JITTER", "0")
     monkeypatch.setenv("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
     uri = f"http://127.0.0.1:{port}"
     evaluate(make_table(), n_trials=1, **{"tracking.enabled": True, "tracking.experiment": "other"})
