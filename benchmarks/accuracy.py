@@ -19,7 +19,7 @@ from scipy import stats
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 import nestling
-from nestling.results import Predictions
+from nestling.predictions import Predictions
 
 PEERS = ("catboost", "autogluon")
 YARDSTICK = "untuned logistic"

@@ -20,7 +20,8 @@ from simulation import Setting, apply, method, new_cache, options, run_studies, 
 from nestling.data.dataset import Dataset
 from nestling.errors import NestlingError
 from nestling.nested.designs import DESIGNS
-from nestling.results import Predictions, StudySummary
+from nestling.predictions import Predictions
+from nestling.results import StudySummary
 from nestling.stats.intervals import estimates, patients_by_class
 from nestling.stats.metrics import METRICS, Metric, measure_predictions
 from nestling.tasks import TASKS

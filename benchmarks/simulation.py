@@ -21,8 +21,8 @@ from nestling.data.dataset import Dataset
 from nestling.nested.blending import study_for
 from nestling.nested.plan import make_plan
 from nestling.nested.study import StudyResult
+from nestling.predictions import Predictions
 from nestling.predictor.fitted import Fitted
-from nestling.results import Predictions
 from nestling.scorers.cache import MEGABYTE, Cache
 from nestling.settings import Method
 

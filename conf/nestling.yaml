@@ -20,9 +20,11 @@ n_trials: 100
 patience: null # stop a study after this many trials with no gain
 pruner: auto # race under TPE, else none. A race stops scoring a trial once it cannot lead.
 trial_timeout: null # seconds
-task: classification
+task: auto # survival with dataset.time, else classification. Or regression.
+horizon: null # for survival, the time of the risks. By default a round one that follow-up supports.
+log_target: false # for regression, fit the logarithm of the target
 unit: row # or patient, for one decision on all of a patient's rows
-metric: roc_auc
+metric: auto # roc_auc, c_index or r2, by the task
 seed: 0
 n_jobs: null # every core that the process may use
 engine: fast

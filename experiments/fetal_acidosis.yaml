@@ -31,3 +31,7 @@ sweeps:
     dataset.filter: "segment<=2,segment<=3,segment<=4,segment<=5,segment<=6,segment<=7,segment<=8"
   # The thesis lets one birth's segments fall on both sides of a split.
   - {<<: *segments, label: by row, dataset.group: none}
+
+  # The pH itself, where the thesis cuts it at 7.05.
+  - {label: pH, dataset: ctu_uhb_ph, task: regression, model: ridge, space: ridge}
+  - {label: pH, dataset: ctu_uhb_ph, task: regression, model: svr, space: svr}

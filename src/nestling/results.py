@@ -1,8 +1,8 @@
 """What a job produces. `JobResult` is what the command prints and `nestling.evaluate` returns."""
 
-import hashlib
+import math
 import warnings
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from html import escape
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
@@ -13,6 +13,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from nestling.data.account import Account
 from nestling.data.checks.findings import Check
 from nestling.data.spec import DatasetSpec
+from nestling.errors import NestlingError
+from nestling.predictions import Predictions
 from nestling.settings import MASK, Method, Params
 
 if TYPE_CHECKING:
@@ -20,19 +22,29 @@ if TYPE_CHECKING:
 
 FORMAT = 2
 """The version of what is stored: runs, their files and the model."""
-HEADLINE = ("roc_auc", "balanced_accuracy", "sensitivity", "specificity")
-"""The metrics that a short table shows."""
+HEADLINE = {
+    "classification": ("roc_auc", "balanced_accuracy", "sensitivity", "specificity"),
+    "regression": ("r2", "rmse", "mae"),
+    "survival": ("c_index", "roc_auc", "brier"),
+}
+"""The metrics that a short table shows, by task."""
 MOST_READ = (
-    *("roc_auc", "brier", "calibration_slope", "observed_expected"),
+    *("c_index", "c_index_uno", "r2", "rmse", "mae", "roc_auc", "brier"),
+    *("calibration_slope", "observed_expected", "mean_error", "coverage"),
     *("balanced_accuracy", "sensitivity", "specificity", "precision", "npv"),
 )
-"""The metrics that the terminal shows for one job."""
+"""The metrics that the terminal shows for one job, of those that it has."""
 SCORE = "score:"
 """It starts the key of a yardstick from `dataset.scores`."""
 YARDSTICKS = {
-    "logistic_regression": "untuned logistic regression",
-    "commonest_class": "commonest class",
+    "classification": {
+        "logistic_regression": "untuned logistic regression",
+        "commonest_class": "commonest class",
+    },
+    "regression": {"ridge_regression": "untuned ridge regression", "mean": "the mean"},
+    "survival": {"cox_regression": "untuned Cox regression", "kaplan_meier": "Kaplan-Meier"},
 }
+"""Each task's untuned model and then its baseline, by their keys."""
 
 
 class Estimate(NamedTuple):
@@ -43,7 +55,11 @@ class Estimate(NamedTuple):
     high: float
 
     def __str__(self) -> str:
-        return f"{self.value:.3f} ({self.low:.3f} to {self.high:.3f})"
+        # An error in a small unit would otherwise read as 0.
+        digits = (
+            2 - math.floor(math.log10(self.high)) if 1e-12 < self.low <= self.high < 0.01 else 3
+        )
+        return "{} ({} to {})".format(*(f"{each:.{digits}f}" for each in self))
 
 
 def with_ends(estimates: dict[str, Estimate], prefix: str = "") -> dict[str, float]:
@@ -77,69 +93,6 @@ class Trial:
     """For `--debug`. It is never stored, since it holds this machine's paths."""
 
 
-@dataclass(frozen=True, eq=False)
-class Predictions:
-    """One entry for each time a row, or with `unit=patient` a patient, was in an outer test set."""
-
-    row: np.ndarray
-    repeat: np.ndarray
-    fold: np.ndarray
-    group: np.ndarray
-    """An anonymous number, shared by one patient's rows and by copies of a row."""
-    label: np.ndarray
-    predicted: np.ndarray
-    probabilities: np.ndarray
-    weight: np.ndarray | None = None
-
-    @classmethod
-    def join(cls, parts: list[Self]) -> Self:
-        names = parts[0]._columns()
-        return cls(**{name: np.concatenate([getattr(p, name) for p in parts]) for name in names})
-
-    def take(self, entries: np.ndarray) -> Self:
-        return type(self)(**{name: getattr(self, name)[entries] for name in self._columns()})
-
-    def _columns(self) -> list[str]:
-        return [each.name for each in fields(self) if getattr(self, each.name) is not None]
-
-    def against_rest(self, event: int) -> Self:
-        chance = self.probabilities[:, event]
-        return replace(
-            self,
-            label=(self.label == event).astype(np.int64),
-            predicted=(self.predicted == event).astype(np.int64),
-            probabilities=np.column_stack([1 - chance, chance]),
-        )
-
-    @property
-    def split(self) -> np.ndarray:
-        """The number of each entry's test set, from 0, across repeats."""
-        return np.unique(self.repeat * (self.fold.max() + 1) + self.fold, return_inverse=True)[1]
-
-    @property
-    def weights(self) -> np.ndarray:
-        return np.ones(len(self.row)) if self.weight is None else self.weight
-
-    @property
-    def digest(self) -> str:
-        """A hash of the tested rows with their outcomes, and not of what was predicted."""
-        columns = (self.row, self.split, self.label, self.weights)
-        return hashlib.sha256(np.array(columns, float).tobytes()).hexdigest()
-
-    @property
-    def n_repeats(self) -> int:
-        return len(np.unique(self.repeat))
-
-    def to_frame(self, classes: tuple[str, ...]) -> pd.DataFrame:
-        names = np.array(classes, dtype=object)
-        return pd.DataFrame(
-            {name: getattr(self, name) for name in ("row", "repeat", "fold", "group")}
-            | {"label": names[self.label], "predicted": names[self.predicted]}
-            | {f"probability_{name}": self.probabilities[:, i] for i, name in enumerate(classes)}
-            | ({} if self.weight is None else {"weight": self.weight})
-        )
-
-
 class Stored(BaseModel):
     model_config = ConfigDict(arbitrary_types_allowed=True, ser_json_inf_nan="constants")
 
@@ -161,6 +114,8 @@ class DataSummary(Stored):
     """The column of sample weights."""
     scores: tuple[str, ...] = ()
     """The columns that are yardsticks."""
+    outcome_facts: dict[str, float] = {}
+    """For a time to an event or a number, what its classes do not tell."""
     n_parameters: int | None = None
     patients_by_class: list[int] | None = None
     account: Account | None = None
@@ -170,6 +125,8 @@ class DataSummary(Stored):
 
     @property
     def outcome(self) -> str:
+        if not self.classes:
+            return f"target '{self.target}', continuous"
         if len(self.classes) == 2:
             return f"target '{self.target}', event '{self.classes[1]}'"
         return f"target '{self.target}', {len(self.classes)} classes"
@@ -318,7 +275,7 @@ class JobResult(Stored):
     # These are stored as files of their own.
     predictions: Predictions = Field(exclude=True)
     yardsticks: dict[str, Predictions] = Field(exclude=True)
-    """`commonest_class` and `logistic_regression` (untuned) and any scores, on the same splits."""
+    """The task's two `YARDSTICKS`, and any scores, on the same splits."""
     trials: pd.DataFrame | None = Field(None, exclude=True)
     """A row a trial: study, number, generation, value, error, then parameters."""
     model: Any = Field(None, exclude=True)
@@ -335,7 +292,13 @@ class JobResult(Stored):
 
     @property
     def yardstick_names(self) -> dict[str, str]:
-        return YARDSTICKS | {SCORE + name: f"{name} alone" for name in self.data.scores}
+        scores = {SCORE + name: f"{name} alone" for name in self.data.scores}
+        return YARDSTICKS[self.method.task] | scores
+
+    @property
+    def untuned(self) -> tuple[str, str]:
+        """The key and the name of the yardstick that is a model."""
+        return next(iter(self.yardstick_names.items()))
 
     @property
     def n_units(self) -> int:
@@ -373,6 +336,9 @@ class JobResult(Stored):
     def predict(self, table: Any, extrapolate: bool = False) -> pd.DataFrame:
         """`predicted`, a probability for each class and `note`, from the model fitted on all rows.
 
+        For a time to an event, `risk` takes the probabilities' place. For a number, the ends of its
+        95% prediction interval do: `predicted_low` and `predicted_high`.
+
         A row that is unlike the training rows gets only its note, and a column in other units,
         recoded or empty is refused. `extrapolate` predicts all the same.
         """
@@ -394,9 +360,10 @@ class JobResult(Stored):
 
         A row that gets no prediction is NaN.
         """
-        columns = [f"probability_{name}" for name in self.model.classes]
-        probabilities = self.predict(table, extrapolate)[columns].to_numpy(float)
-        return probabilities[:, np.argsort(self.model.class_values)]
+        if self.model.outputs:
+            raise NestlingError(f"task={self.method.task} has no classes. Use predict.")
+        numbers = self.predict(table, extrapolate)[list(self.model.number_columns)]
+        return numbers.to_numpy(float)[:, np.argsort(self.model.class_values)]
 
     def to_frame(self) -> pd.DataFrame:
         """Each metric's `value`, and the `low` and `high` ends of its 95% interval."""

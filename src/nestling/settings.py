@@ -214,6 +214,8 @@ class Method(Frozen):
     pruner: Literal["none", "race"] = "none"
     trial_timeout: Annotated[float, Field(gt=0)] | None
     task: str = "classification"
+    horizon: Annotated[int | float, Field(gt=0, allow_inf_nan=False)] | None = None
+    log_target: bool = False
     unit: Literal["row", "patient"] = "row"
     metric: str
     own_metric: OwnMetric | None = None

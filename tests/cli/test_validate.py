@@ -15,7 +15,7 @@ from nestling.cli.main import run
 from nestling.errors import NestlingError
 from nestling.external.overlap import _count_copies
 from nestling.external.validation import calibration
-from nestling.results import Predictions
+from nestling.predictions import Predictions
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from nestling.nested.effects import effects
 from nestling.nested.importance import permutation_importance, shuffle_losses
 from nestling.nested.refitting import find_table, outer_models
 from nestling.stats.metrics import METRICS
+from nestling.tasks import TASKS
 
 SMALL = {"n_trials": 3, "n_jobs": 1, "model": "logreg", "sampler": "random"}
 
@@ -74,7 +76,8 @@ def test_batched_losses_match_a_plain_loop(run, make_table, monkeypatch, metric,
         before, after = (score(y, predictor.predict_coded(t)[1][:, 1]) for t in (X, shuffled))
         expected[column, turn] = sign * (before - after)
     monkeypatch.setattr(importance, "MAX_PREDICTED_CELLS", 2 * 3 * X.size)
-    losses = shuffle_losses(predictor, X, y, np.arange(5), orders, METRICS[metric])
+    beside_truth = partial(TASKS["classification"].predictions, dataset, split.test)
+    losses = shuffle_losses(predictor, X, beside_truth, np.arange(5), orders, METRICS[metric])
     np.testing.assert_allclose(losses, expected.mean(axis=1), atol=1e-9)
 
 

@@ -1,5 +1,6 @@
 """The contract of every model family."""
 
+from functools import partial
 from importlib import import_module
 
 import numpy as np
@@ -7,23 +8,31 @@ import pytest
 from sklearn.utils import all_estimators
 
 from nestling.errors import NestlingError
-from nestling.pipeline.families import FAMILIES, family_of
+from nestling.pipeline.families import FAMILIES, family_named, family_of
 from nestling.pipeline.learner import Learner
 from nestling.scorers.cache import Cache
 from nestling.scorers.fold import Fold
+from nestling.tasks import TASKS
+from nestling.tasks.survival.status import RECORD
+
+BOOSTERS = ("lightgbm.LGBMClassifier", "xgboost.XGBClassifier", "catboost.CatBoostClassifier")
 
 
 def example(family):
     package, name = family.classes[0].split(".")
-    package = "nestling.scorers.additive" if package == "nestling" else package
-    kind = (
-        dict(all_estimators())[name]
-        if package == "sklearn"
-        else getattr(import_module(package), name)
-    )
+    if package == "nestling":
+        kind = getattr(import_module(f"nestling.scorers.{family.fast.module}"), name)
+    elif package == "sklearn":
+        kind = dict(all_estimators())[name]
+    else:
+        kind = getattr(import_module(package), name)
     known = family.parameters(kind())
     size = "n_estimators" if "n_estimators" in known else "max_iter"
     return kind(**{size: 20}) if "max_depth" in known else kind()
+
+
+def task_of(family):
+    return next(name for name, task in TASKS.items() if not task.misfit(example(family)))
 
 
 @pytest.fixture(params=FAMILIES, ids=lambda family: type(family).__name__)
@@ -32,9 +41,15 @@ def family(request):
 
 
 @pytest.fixture(params=[2, 3])
-def fold(request):
+def fold(request, family):
     rng, y = np.random.default_rng(0), np.arange(150) % request.param
     X = rng.normal(size=(150, 4)) + y[:, None]
+    if task_of(family) == "regression":
+        y = y + rng.normal(size=150) / 4
+    elif task_of(family) == "survival":
+        y = np.array(
+            np.rec.fromarrays([X[:, 0] < 3, rng.uniform(1, 2, 150) / (1 + y)], dtype=RECORD)
+        )
     return Fold(train := X[:120], y[:120], train, X[120:])
 
 
@@ -52,11 +67,12 @@ def test_it_is_repeatable_silent_and_leaves_no_file(family, fold, folder, capfd)
 
 
 def test_it_is_seeded_and_has_one_thread(family, fold):
-    params = Learner(example(family), 3).fit({}, fold).get_params()
-    assert params.get("random_state", params.get("random_seed", 3)) == 3
-    assert params.get("n_jobs", params.get("thread_count")) in (
-        (None,) if family.classes[0].startswith(("sklearn", "nestling")) else (1,)
-    )
+    fitted = Learner(example(family), 3).fit({}, fold)
+    params = fitted.get_params()
+    if {"random_state", "random_seed"} & family.parameters(example(family)).keys():
+        assert params.get("random_state", params.get("random_seed")) == 3
+    is_sklearns = type(fitted).__module__.startswith("sklearn")
+    assert params.get("n_jobs", params.get("thread_count")) == (None if is_sklearns else 1)
 
 
 def test_its_fast_scorer_follows_the_class(family, fold):
@@ -71,16 +87,16 @@ def test_it_names_only_parameters_that_exist(family):
 
 
 def test_a_misspelt_parameter_is_refused(family, make_table, evaluate):
+    run, kind = partial(evaluate, make_table(), task=task_of(family)), type(example(family))
     with pytest.raises(NestlingError, match="Unknown parameter in space"):
-        evaluate(
-            make_table(), model=example(family), space={"model": {"max_dept": {"choices": [1]}}}
-        )
-    target = f"{type(example(family)).__module__}.{type(example(family)).__name__}"
+        run(model=example(family), space={"model": {"max_dept": {"choices": [1]}}})
     with pytest.raises(NestlingError, match=r"Unknown key 'model\.max_dept'"):
-        evaluate(make_table(), model={"_target_": target, "max_dept": 1})
+        run(model={"_target_": f"{kind.__module__}.{kind.__name__}", "max_dept": 1})
 
 
-@pytest.mark.parametrize("family", FAMILIES[-3:], ids=lambda family: family.words)
+@pytest.mark.parametrize(
+    "family", [family_named(name) for name in BOOSTERS], ids=lambda family: family.words
+)
 def test_a_booster_is_tuned(family, make_table, evaluate):
     space = {"model": {"learning_rate": {"low": 0.01, "high": 1.0, "log": True}}}
     result = evaluate(

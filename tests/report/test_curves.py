@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import average_precision_score, roc_auc_score
 
+from nestling.predictions import Predictions
 from nestling.report import curves
-from nestling.results import Predictions
 
 
 @st.composite

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from nestling.results import Predictions
+from nestling.predictions import Predictions
 from nestling.stats.intervals import patients_by_class
 from nestling.stats.metrics import METRICS, Scored
 

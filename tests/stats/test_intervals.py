@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special, stats
 
-from nestling.results import Predictions
+from nestling.predictions import Predictions
 from nestling.stats.intervals import DOUBT, estimates
 from nestling.stats.metrics import METRICS
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nestling.results import Predictions
+from nestling.predictions import Predictions
 from nestling.stats.intervals import estimates
 from nestling.stats.metrics import METRICS, Scored
 from nestling.stats.metrics.own import extremes

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from scipy import special, stats
 from statsmodels.stats.meta_analysis import combine_effects
 
-from nestling.results import Estimate, Predictions
+from nestling.predictions import Predictions
+from nestling.results import Estimate
 from nestling.stats.intervals import Z, estimates
 from nestling.stats.metrics import Scored
 from nestling.stats.metrics.reliability import RATIO, SLOPE, net_benefit

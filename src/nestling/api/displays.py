@@ -23,7 +23,8 @@ class Results(list[JobResult]):
         )
 
     def _listing(self) -> Listing:
-        metrics = list(dict.fromkeys([*(result.method.metric for result in self), *HEADLINE]))
+        usual = (name for result in self for name in HEADLINE[result.method.task])
+        metrics = list(dict.fromkeys([*(result.method.metric for result in self), *usual]))
         rows = [
             [
                 result.data.name,

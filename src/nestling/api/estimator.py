@@ -19,11 +19,12 @@ from nestling.nested.lone_study import fit_alone
 from nestling.settings import Method, Threshold
 from nestling.stats.metrics import tuned_metric
 from nestling.sweep.prepare import suited
+from nestling.tasks import TASKS
 
 OUTSIDE_A_STUDY = (
     *("dataset", "tracking", "compute", "protocol", "permutations", "n_jobs", "force", "label"),
     *("unit", "experiment", "trial_timeout", "cv.outer", "cv.repeats", "cv.test_size"),
-    "cv.splitter",
+    *("cv.splitter", "task", "horizon", "log_target"),
 )
 
 
@@ -110,7 +111,8 @@ class TunedClassifier(ClassifierMixin, BaseEstimator):
             rows=np.arange(len(X)),
             groups=_patients(groups, len(X)),
         )
-        self._fitted, summary = fit_alone(self._as_it_predicts(suited(method, dataset)), dataset)
+        method = suited(*TASKS[method.task].pose(method, dataset))
+        self._fitted, summary = fit_alone(self._as_it_predicts(method), dataset)
         self.best_params_, self.best_score_ = summary.params, summary.inner[method.metric]
         self.pipeline_ = self._fitted.pipeline
         self.threshold_ = summary.threshold if self.threshold else None

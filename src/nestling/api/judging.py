@@ -19,7 +19,7 @@ def compare(results: JobResult | Iterable[JobResult], metric: str | None = None)
     Args:
         results: From `run` or `evaluate`. Pass every job that you tried, or the correction is too
             small. Jobs on other rows or splits get a table of their own.
-        metric: What to rank by. The default is the tuned metric if all share it, or else `roc_auc`.
+        metric: What to rank by. The default is the tuned metric if all share it, else the task's.
 
     Returns:
         The tables of `nestling compare`. `to_frame()` has their numbers.

@@ -45,8 +45,9 @@ class RegisteredModel:
     def explain(self, table: Any, extrapolate: bool = False) -> pd.DataFrame:
         """Each predictor's contribution to each row. With `baseline`, they sum to the log-odds.
 
-        Those are the odds of the class `odds_of` against the class `against`. A model that is not
-        additive needs the `explain` extra.
+        Those are the odds of the class `odds_of` against the class `against`. For other tasks they
+        sum to the log cumulative hazard, or to the prediction (its logarithm, with `log_target`).
+        A model that is not additive needs the `explain` extra.
         """
         from nestling.data.cells.frames import frame_table
         from nestling.data.formats.arrays import as_frame
@@ -54,7 +55,7 @@ class RegisteredModel:
 
         model, frame = self.result.model, as_frame(table)
         reading = model.read(frame_table(frame, model.decimal), extrapolate)
-        return explain(model, reading).in_full().set_axis(frame.index)
+        return explain(model, reading).in_full(with_classes=not model.outputs).set_axis(frame.index)
 
     def export(self, folder: str | Path, units: Mapping[str, str] | None = None) -> list[str]:
         """Write the files of `nestling export`, and return what that prints.

@@ -35,7 +35,8 @@ def evaluate(
 
     Args:
         X: A DataFrame or an array. Leave it out to use `dataset="parkinsons"` and the like.
-        y: The outcome of each row, or the name of its column.
+        y: The outcome of each row, or the name of its column. For a time to an event it is the
+            status, and `dataset={"time": "days"}` names the column of `X` with the times.
         groups: The patient of each row, or the name of that column.
         sample_weight: A weight for each row, or the name of that column. Fits, calibration and
             metrics all follow it.

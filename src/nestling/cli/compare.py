@@ -18,7 +18,9 @@ SCREEN = "-"
 def main(arguments: list[str]) -> int:
     parser = Parser("compare", __doc__)
     parser.add_job_filters()
-    parser.add_argument("--metric", help="rank by this (default: the tuned metric, or roc_auc)")
+    parser.add_argument(
+        "--metric", help="rank by this (default: the tuned metric, or the task's own)"
+    )
     formats = parser.add_mutually_exclusive_group()
     for name in WRITERS:
         text = f"print {name}, or write it to FILE"

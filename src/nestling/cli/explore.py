@@ -14,11 +14,11 @@ def main(arguments: list[str]) -> int:
     )
     options = parser.read(arguments)
 
-    from nestling.config.compose import compose_dataset
+    from nestling.config.compose import compose_method
     from nestling.report.exploring.explore import explore
 
-    spec = compose_dataset(dataset_overrides(options))
-    refuse_overwrite(spec.path, options.output)
-    explore(spec, options.output)
+    method = compose_method(dataset_overrides(options))
+    refuse_overwrite(method.dataset.path, options.output)
+    explore(method, options.output)
     say(f"Wrote {options.output}.")
     return 0

@@ -12,6 +12,8 @@ Run a job with key=value settings, and add -m to sweep over lists of values:
   nestling -m dataset=parkinsons,cleveland model=svm,logreg,knn sampler=tpe,cs_pso
   nestling dataset.path=cohort.xlsx dataset.target=outcome \\
            dataset.positive=died dataset.group=patient
+  nestling dataset.path=trial.csv dataset.target=died dataset.time=days horizon=1825
+  nestling dataset.path=births.csv dataset.target=weight task=regression
   nestling experiment=parkinsons_swarm
   nestling model=knn --cfg          (print every setting, and run nothing)
 
@@ -22,7 +24,7 @@ Options, as in Hydra:
 """
 SETTINGS = """\
 Common settings, with their defaults (docs/config.md has them all):
-  n_trials=100 metric=roc_auc seed=0 cv.outer=5 cv.repeats=3 cv.inner=5
+  n_trials=100 metric=auto seed=0 cv.outer=5 cv.repeats=3 cv.inner=5
   n_jobs=null (every core) permutations=0 force=false
 
 YAML files in ./conf/GROUP, ./search_spaces and ./experiments add choices."""

@@ -7,7 +7,9 @@ def main(arguments: list[str]) -> int:
     parser = Parser("register", __doc__)
     parser.add_argument("name", help="the registered model's name")
     parser.add_job_filters()
-    parser.add_argument("--metric", help="pick by this (default: the tuned metric, or roc_auc)")
+    parser.add_argument(
+        "--metric", help="pick by this (default: the tuned metric, or the task's own)"
+    )
     parser.add_argument("--run", metavar="ID", help="this job, rather than the best")
     parser.add_argument("--alias", default="champion", help="default: champion")
     options = parser.read(arguments)

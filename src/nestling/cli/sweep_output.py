@@ -96,7 +96,7 @@ def _show_task(sets: list[list[JobResult]], in_full: bool) -> None:
         cells = [[key, *(str(each.get(key, "")) for _, each in rows[:2])] for key in keys]
     else:
         tuned = [each.method.metric for each in results if each.method.metric in shared]
-        keys = list(dict.fromkeys([metric, *tuned, *HEADLINE]))[
+        keys = list(dict.fromkeys([metric, *tuned, *HEADLINE[first.method.task]]))[
             : max(2, (console.width - 28) // 24)
         ]
         headings = ["job", *keys]

@@ -7,18 +7,19 @@ from typing import Any
 from omegaconf import OmegaConf
 
 from nestling.config.overrides import Overrides
-from nestling.config.search_path import choices
+from nestling.config.search_path import Place
 from nestling.errors import NestlingError, unknown
 from nestling.nested.members import usual_trials
 from nestling.pipeline.steps import STEPS
 from nestling.settings import Component, Method
+from nestling.tasks import TASKS
 
 DEFAULT_TRIALS = 100
 MakeComponent = Callable[[str, Any, str | None], Component]
 
 
 def member_fields(
-    members: Any, shared: dict[str, Component], folder: str | None, component: MakeComponent
+    members: Any, shared: dict[str, Component], place: Place, component: MakeComponent
 ) -> list[dict[str, Any]]:
     """A member takes the job's `shared` steps, but for those that it names itself."""
     if isinstance(members, list):
@@ -28,7 +29,7 @@ def member_fields(
     if not isinstance(members, dict) or len(members) < 2:
         raise NestlingError("model.members takes two or more members, as in [svm,logreg].")
     return [
-        _member(str(name), own or {}, shared, folder, component) for name, own in members.items()
+        _member(str(name), own or {}, shared, place, component) for name, own in members.items()
     ]
 
 
@@ -36,7 +37,7 @@ def _member(
     name: str,
     given: Any,
     shared: dict[str, Component],
-    folder: str | None,
+    place: Place,
     component: MakeComponent,
 ) -> dict[str, Any]:
     where, groups = (
@@ -52,7 +53,7 @@ def _member(
 
     def contents(group: str, choice: Any) -> Any:
         if isinstance(choice, str):
-            if choice not in (files := choices(group, folder)):
+            if choice not in (files := place.choices(group)):
                 raise unknown(f"{group} in {where}", choice, files)
             return OmegaConf.to_container(OmegaConf.load(files[choice]), resolve=True)
         return choice if isinstance(choice, dict) else {"_target_": choice}
@@ -64,9 +65,10 @@ def _member(
         return component(f"{where}.{group}", node, choice if isinstance(choice, str) else None)
 
     model, fixed = given.get("model", name), given.get("fixed") or {}
+    model = TASKS[place.task].stand_ins.get(model, model) if isinstance(model, str) else model
     _check_values(where, fixed, given.get("start") or [])
     usual = (f"{model}_{fixed.get('kernel')}", model) if isinstance(model, str) else ()
-    spaces = [each for each in usual if each in choices("space", folder)]
+    spaces = [each for each in usual if each in place.choices("space")]
     space = given.get("space", spaces[0] if spaces else "none")
     ranges = {step: dict(own) for step, own in contents("space", space).items() if own}
     ranges["model"] = {

@@ -5,8 +5,9 @@ import importlib.util
 import inspect
 import re
 import typing
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -17,7 +18,7 @@ from nestling.config.search_path import GROUPS
 from nestling.errors import NestlingError, missing_extra, unknown
 from nestling.nested.designs import DESIGNS, design_of
 from nestling.pipeline import templates
-from nestling.pipeline.steps import STEPS, steps_of
+from nestling.pipeline.steps import STEPS, Step, steps_of
 from nestling.settings import Component, Execution, Method
 from nestling.stats.metrics import metrics_of, refuse_descriptive
 from nestling.tasks import TASKS
@@ -90,19 +91,22 @@ def explained(key: str) -> Iterator[None]:
 
 def check_components(method: Method) -> None:
     refuse_descriptive(method.metric)
-    for key, known in (("task", TASKS), ("protocol", DESIGNS), ("metric", metrics_of(method))):
+    for key, known in (("protocol", DESIGNS), ("metric", metrics_of(method))):
         if getattr(method, key) not in known:
             raise unknown(key, getattr(method, key), known)
+    _check_task(method)
     if refusal := design_of(method).refusal(method):
         raise NestlingError(refusal)
     _check_sampler(method.sampler)
     if method.members:
         _check_blend(method)
     for each in method.single_methods():
-        _check_estimator("model", each.model, ("predict_proba", "decision_function"))
+        _check_estimator("model", each.model, partial(_unlike_model, method.task))
         for step in steps_of(each):
             if step.ability:
-                _check_estimator(step.name, each.step(step.name), (step.ability,))
+                _check_estimator(
+                    step.name, each.step(step.name), partial(_unlike_step, step, method.task)
+                )
         _check_space(each)
     if method.cv.splitter:
         with explained("cv.splitter"):
@@ -189,7 +193,40 @@ def _check_sampler(sampler: Component) -> None:
             raise unknown("key", f"sampler.{name}", [f"sampler.{each}" for each in takes])
 
 
-def _check_estimator(key: str, component: Component, abilities: tuple[str, ...]) -> None:
+def _unlike_model(task: str, model: Any) -> str | None:
+    if not (role := TASKS[task].misfit(model)):
+        return None
+    others = [name for name, each in TASKS.items() if not each.misfit(model)]
+    return f"is not a {role}." + (f" It suits task={others[0]}." if others else "")
+
+
+def _unlike_step(step: Step, task: str, estimator: Any) -> str | None:
+    if not hasattr(estimator, str(step.ability)):
+        return f"is not a {step.name} step."
+    for _, part in parts_of(estimator) if hasattr(estimator, "get_params") else ():
+        scorer = getattr(getattr(part, "score_func", None), "__name__", "")
+        takes_classes = scorer.endswith(("_classif", "chi2")) or hasattr(part, "predict_proba")
+        if takes_classes and not TASKS[task].has_classes:
+            return f"needs classes, and task={task} has none."
+    return None
+
+
+def _check_task(method: Method) -> None:
+    given = {
+        "dataset.time": method.dataset.time is not None,
+        "horizon": method.horizon is not None,
+        "log_target": method.log_target,
+        "threshold": method.threshold.rule != "youden",
+    }
+    for key in (key for key in given if given[key] and key not in TASKS[method.task].own_settings):
+        owners = " or ".join(name for name, each in TASKS.items() if key in each.own_settings)
+        raise NestlingError(
+            f"{key} is for task={owners}, and this is task={method.task}."
+            + (" Name the column of times with dataset.time." if key == "horizon" else "")
+        )
+
+
+def _check_estimator(key: str, component: Component, misfit: Callable[[Any], str | None]) -> None:
     _require_class(key, component)
     with explained(key):
         try:
@@ -200,9 +237,8 @@ def _check_estimator(key: str, component: Component, abilities: tuple[str, ...])
             raise unknown(
                 "key", f"{key}.{error.name}", [f"{key}.{k}" for k in error.known]
             ) from None
-        if not any(hasattr(estimator, ability) for ability in abilities):
-            role = "classifier with scores or probabilities" if key == "model" else f"{key} step"
-            raise NestlingError(f"{component.target} is not a {role}.")
+        if problem := misfit(estimator):
+            raise NestlingError(f"{component.target} {problem}")
         if not hasattr(estimator, "get_params"):
             raise NestlingError(
                 f"{component.target} cannot be tuned. Derive it from sklearn.base.BaseEstimator."

@@ -20,11 +20,11 @@ from nestling.config.overrides import (
     hydra_arguments,
     product,
 )
-from nestling.config.search_path import CONFIG_NAME, GROUPS, choices
-from nestling.config.tree import method_fields
-from nestling.data.spec import DatasetSpec
+from nestling.config.search_path import CONFIG_NAME, GROUPS, Place, choices
+from nestling.config.tree import method_fields, task_of
 from nestling.errors import NestlingError
 from nestling.settings import Execution, Method, Settings
+from nestling.tasks import TASKS, Task
 
 MAX_JOBS = 10_000
 EXAMPLE = "breast_cancer"
@@ -56,8 +56,8 @@ def compose_jobs(
     return composed
 
 
-def compose_dataset(pairs: Overrides) -> DatasetSpec:
-    return compose_jobs(pairs)[0].method.dataset
+def compose_method(pairs: Overrides) -> Method:
+    return compose_jobs(pairs)[0].method
 
 
 def composed_configs(
@@ -118,6 +118,8 @@ def _load(job: Overrides, loader: Loader) -> DictConfig:
     is_example = config.hydra.runtime.choices["dataset"] == EXAMPLE and "dataset" not in job
     if is_example and OmegaConf.select(config, "dataset.path"):
         return _load({"dataset": "file"} | job, loader)  # It must not inherit the example's credit.
+    if versions := _for_task(job, config, loader):
+        return _load(job | versions, loader)
     if "space" not in job and (space := _space_for_kernel(config, loader)):
         return _load({"space": space} | job, loader)
     # A value set for this job stays fixed, rather than being silently tuned over.
@@ -131,6 +133,23 @@ def _load(job: Overrides, loader: Loader) -> DictConfig:
     return config
 
 
+def _for_task(job: Overrides, config: DictConfig, loader: Loader) -> Overrides:
+    """The choices that lead to the task's own versions of the model and of its space."""
+    chosen, task = config.hydra.runtime.choices, task_of(config)
+    place = Place(loader.folder, task)
+    model = TASKS[task].stand_ins.get(chosen["model"], chosen["model"])
+    if "model" not in job and model == Task.default_model:
+        model = TASKS[task].default_model
+    follows_model = "space" not in job and chosen["space"] == chosen["model"]
+    space = model if follows_model else chosen["space"]
+    if follows_model and model != chosen["model"]:  # It may have a space for its kernel.
+        return {"model": model}
+    wanted = {"model": place.option("model", model), "space": place.option("space", space)}
+    if follows_model and space not in place.choices("space"):
+        del wanted["space"]
+    return wanted if any(chosen[group] != name for group, name in wanted.items()) else {}
+
+
 def _set_by_preset(job: Overrides, config: DictConfig, loader: Loader) -> Iterator[str]:
     """The tuned keys to which an experiment or `--config-name` gives a value, and no range."""
     if not {"experiment", CONFIG_NAME} & job.keys():
@@ -138,7 +157,8 @@ def _set_by_preset(job: Overrides, config: DictConfig, loader: Loader) -> Iterat
     chosen = config.hydra.runtime.choices
 
     def in_file(group: str, key: str) -> Any:
-        file = choices(group, loader.folder).get(chosen.get(group))
+        files = Place(loader.folder, task_of(config)).choices(group)
+        file = files.get(str(chosen.get(group)).rpartition("/")[2])
         return file and OmegaConf.select(OmegaConf.load(file), key)
 
     space: Any = config.get("space") or {}

@@ -54,3 +54,22 @@ def roots(config_dir: str | None = None) -> list[Root]:
 def choices(group: str, config_dir: str | None = None) -> dict[str, Path]:
     files = [file for root in roots(config_dir)[::-1] for file in root.place(group).glob("*.yaml")]
     return dict(sorted({file.stem: file for file in files}.items()))
+
+
+class Place(NamedTuple):
+    """Where a job finds its models and spaces. `conf/model/TASK/` has a task's own versions."""
+
+    config_dir: str | None
+    task: str
+
+    def choices(self, group: str) -> dict[str, Path]:
+        folders = [root.place(group) for root in roots(self.config_dir)[::-1]]
+        files = [
+            f for each in folders for at in (each, each / self.task) for f in at.glob("*.yaml")
+        ]
+        return {file.stem: file for file in files}
+
+    def option(self, group: str, name: str) -> str:
+        """The choice as Hydra must be given it."""
+        file = self.choices(group).get(name)
+        return f"{self.task}/{name}" if file and file.parent.name == self.task else name

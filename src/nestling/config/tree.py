@@ -15,13 +15,14 @@ from nestling.config.checking import explained
 from nestling.config.from_python import LIST_KEYS
 from nestling.config.loader import OWN
 from nestling.config.overrides import Overrides, PythonValue
-from nestling.config.search_path import CONFIG_DIR, GROUPS
+from nestling.config.search_path import CONFIG_DIR, GROUPS, Place
 from nestling.errors import NestlingError, unknown
 from nestling.pipeline.steps import STEPS
 from nestling.predictor.own_code import digest
 from nestling.settings import OFF, Component, Method
-from nestling.stats.metrics import METRICS
-from nestling.stats.metrics.reliability import CALIBRATION, NET_BENEFIT
+from nestling.stats.metrics import EVERY_METRIC, usual_metric
+from nestling.stats.metrics.reliability import NET_BENEFIT
+from nestling.tasks import TASKS, implied_task
 
 TAKEN_BY_NAME = {
     "probabilities": ("y_score", "y_prob", "y_proba", "probability", "probabilities", "risk"),
@@ -30,7 +31,7 @@ TAKEN_BY_NAME = {
 """What a metric's function gets, by the name of its second argument, as in scikit-learn."""
 _RESERVED = (
     *("tp", "fp", "fn", "tn", "selection_stability", "selection_cost", "permutation_p"),
-    *(*CALIBRATION, NET_BENEFIT),
+    NET_BENEFIT,
 )
 
 
@@ -41,6 +42,9 @@ def method_fields(tree: dict[str, Any], chosen: dict[str, str], job: Overrides) 
     for key in {"steps", "own_metric", "members"} & tree.keys():
         raise unknown("key", key, [*GROUPS, *Method.model_fields.keys() - {key}])
     _place_objects(tree, job)
+    chosen = {
+        group: name and name.removeprefix(f"{task_of(tree)}/") for group, name in chosen.items()
+    }
     members = tree.get("model", {}).pop("members", None)
     for group in ("model", "sampler"):
         tree[group] = _component(group, tree.get(group, {}), chosen.get(group))
@@ -50,12 +54,16 @@ def method_fields(tree: dict[str, Any], chosen: dict[str, str], job: Overrides) 
         if step.ability
     }
     if members is not None:
-        tree["members"] = member_fields(members, tree["steps"], job.get(CONFIG_DIR), _component)
+        place = Place(job.get(CONFIG_DIR), task_of(tree))
+        tree["members"] = member_fields(members, tree["steps"], place, _component)
     if tree.get("pruner") == "auto":
         # A grid is for a whole map, and a swarm steers by the scores of poor points too.
         tree["pruner"] = "race" if str(tree["sampler"].target).endswith(".TPESampler") else "none"
     dataset, cv = tree.setdefault("dataset", {}), tree.get("cv")
     dataset.setdefault("name", chosen["dataset"])
+    tree["task"] = task = task_of(tree)
+    if tree.get("metric") == "auto":
+        tree["metric"] = usual_metric(task).name
     for key in (each.partition(".")[2] for each in LIST_KEYS):
         if isinstance(dataset.get(key), str | int | float):  # One item needs no brackets.
             dataset[key] = [dataset[key]]
@@ -70,6 +78,15 @@ def method_fields(tree: dict[str, Any], chosen: dict[str, str], job: Overrides) 
     if isinstance(metric := tree.get("metric"), dict) or "." in str(metric):
         tree |= _own_metric(metric if isinstance(metric, dict) else {TARGET: metric})
     return tree
+
+
+def task_of(tree: Any) -> str:
+    task, dataset = tree.get("task"), tree.get("dataset")
+    if task == "auto":
+        return implied_task(hasattr(dataset, "get") and dataset.get("time") is not None)
+    if not isinstance(task, str) or task not in TASKS:
+        raise unknown("task", task, TASKS)
+    return task
 
 
 def _place_objects(tree: dict[str, Any], job: Overrides) -> None:
@@ -163,7 +180,7 @@ def _own_metric(node: dict[str, Any]) -> dict[str, Any]:
     name = re.sub(r"\W", "_", str(name or (scorer[1] if scorer else component.name)), flags=re.A)[
         :50
     ]
-    if name.removesuffix("_low").removesuffix("_high") in (*METRICS, *_RESERVED, "lambda"):
+    if name.removesuffix("_low").removesuffix("_high") in (*EVERY_METRIC, *_RESERVED, "lambda"):
         name = f"own_{name}"
     own = {"function": component, "takes": takes, "lower_is_better": lower_is_better}
     return {"metric": name, "own_metric": own}

@@ -42,6 +42,10 @@ class Dataset:
     """Two classes: the event is last. More: commonest first. Spelling never sets the order."""
     rows: np.ndarray
     """Each row's position among the source's data rows, from 0."""
+    outcome: np.ndarray | None = None
+    """If it is more than a class: a number for each row, or its `event` and `time`."""
+    horizon: float = 0.0
+    """For a time to an event, the time at which `y` and `classes` hold."""
     groups: np.ndarray | None = None
     """An anonymous patient number for each row, in order of first appearance."""
     group_column: str | None = None
@@ -83,14 +87,22 @@ class Dataset:
         return f"{self.target}:{self.classes[1]}" if len(self.classes) == 2 else self.target
 
     @property
+    def truth(self) -> np.ndarray:
+        """What a model is fitted to."""
+        return self.y if self.outcome is None else self.outcome
+
+    @property
     def weights(self) -> np.ndarray | None:
         """Sample weights, with a mean of 1."""
         return self.carried.get("weight")
 
     @property
+    def patients(self) -> np.ndarray:
+        return np.arange(len(self.y)) if self.groups is None else self.groups
+
+    @property
     def patients_by_class(self) -> list[int]:
-        patients = np.arange(len(self.y)) if self.groups is None else self.groups
-        return count_patients(self.y, patients, len(self.classes))
+        return count_patients(self.y, self.patients, len(self.classes) or 1)
 
     def weights_of(self, rows: np.ndarray) -> np.ndarray | None:
         return None if self.weights is None else self.weights[rows]
@@ -107,7 +119,7 @@ class Dataset:
     def digest(self) -> str:
         """A hash of everything that a result depends on."""
         digest = hashlib.sha256(json.dumps([self.features, self.levels, self.classes]).encode())
-        for values in (self.X, self.y, self.rows, self.groups, self.weights):
+        for values in (self.X, self.y, self.rows, self.groups, self.weights, self.outcome):
             if values is not None:
                 digest.update(np.ascontiguousarray(values).data)
         return digest.hexdigest()

@@ -18,35 +18,46 @@ from nestling.data.roles.declared import declare, split_marker
 from nestling.data.roles.features import build_features, record_copies
 from nestling.data.roles.patients import find_patients, sorted_patients
 from nestling.data.roles.subgroups import scores, subgroups
-from nestling.data.roles.target import define_target, labelled_rows, require_two_classes
+from nestling.data.roles.target import ReadTarget, labelled_rows, read_classes
 from nestling.data.spec import DatasetSpec
 
 
-def load(spec: DatasetSpec, strict: bool = True) -> Dataset:
+def load(spec: DatasetSpec, strict: bool = True, read_target: ReadTarget = read_classes) -> Dataset:
     """With `strict` off, mistakes that leave a table to look at become checks, not errors."""
-    return _checked(source_name(spec), source_table(spec), spec, strict)
+    return _checked(source_name(spec), source_table(spec), spec, strict, read_target)
 
 
-def from_frame(X: Any, y: Any, groups: Any, spec: DatasetSpec, weights: Any = None) -> Dataset:
+def from_frame(
+    X: Any,
+    y: Any,
+    groups: Any,
+    spec: DatasetSpec,
+    weights: Any = None,
+    read_target: ReadTarget = read_classes,
+) -> Dataset:
     """The others are each one value a row, a column's name, or None to follow `spec`."""
     frame, spec = combine(X, y, groups, spec, weights)
     name = "data" if spec.name == "file" else spec.name
-    return _checked(name, frame_table(frame, spec.decimal), spec, strict=True)
+    return _checked(name, frame_table(frame, spec.decimal), spec, True, read_target)
 
 
-def _checked(name: str, table: Table, spec: DatasetSpec, strict: bool) -> Dataset:
-    dataset, refusals = attempt(partial(_build, name, table), spec, strict)
+def _checked(
+    name: str, table: Table, spec: DatasetSpec, strict: bool, read_target: ReadTarget
+) -> Dataset:
+    dataset, refusals = attempt(partial(_build, name, table, read_target), spec, strict)
     return replace(dataset, checks=(*refusals, *dataset.checks))
 
 
-def _build(name: str, table: Table, spec: DatasetSpec, findings: Findings) -> Dataset:
+def _build(
+    name: str, table: Table, read_target: ReadTarget, spec: DatasetSpec, findings: Findings
+) -> Dataset:
     table = labelled_rows(declare(table, spec), spec, findings)
     for entry in spec.missing:
         if owner := split_marker(entry, table)[0]:
             table.named(owner)  # A misspelt column would leave its markers in as values.
-    target = define_target(table, spec, findings)
-    require_two_classes(target)
+    target = read_target(table, spec, findings)
     carried, rest = carry(table, spec, findings)
+    rest = replace(rest, columns=tuple(each for each in rest.columns if each is not target.time))
     patients = find_patients(rest, target, spec, findings)
     features = build_features(rest, target, patients.ids, spec, findings)
     alone = screen(features, target, patients, spec, findings)
@@ -55,6 +66,7 @@ def _build(name: str, table: Table, spec: DatasetSpec, findings: Findings) -> Da
         name=name,
         X=features.X,
         y=target.y,
+        outcome=target.outcome,
         features=features.names,
         levels=features.levels,
         classes=target.classes,

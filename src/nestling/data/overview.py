@@ -29,9 +29,9 @@ def summarise(
     left_out = "; ".join(f"{listing(names)} ({why})" for why, names in findings.left_out.items())
     lines = (
         f"{name}: {count(len(target.y), 'row')}, {_patients(patients)}.",
-        _classes(target, patients),
+        target.in_words(patients.numbers),
         _features(features),
-        _strongest(alone),
+        _strongest(alone, target.strength_name),
         left_out and f"Not features: {left_out}.",
         *findings.notes,
         _copies(features.X),
@@ -79,21 +79,6 @@ def _patients(patients: Patients) -> str:
     return f"{count(patients.numbers.max() + 1, 'patient')} ({patients.source}, {handling})"
 
 
-def _classes(target: Target, patients: Patients) -> str:
-    counts = np.bincount(target.y, minlength=len(target.classes))
-    if len(counts) != 2:
-        sizes = (f"{label} ({size:,})" for label, size in zip(target.classes, counts, strict=True))
-        return f"Target '{target.column.name}': {len(counts)} classes: {listing(sizes, 10)}."
-    share = f"{counts[1] / counts.sum():.1%}"
-    if patients.numbers is not None:
-        share += ", " + count(len(np.unique(patients.numbers[target.y == 1])), "patient")
-    return (
-        f"Target '{target.column.name}': the event is '{target.classes[1]}' in "
-        f"{count(counts[1], 'row')} ({share}), against '{target.classes[0]}' in {counts[0]:,}. "
-        f"{target.remark}"
-    ).strip()
-
-
 def _features(features: Features) -> str:
     kinds = f"{len(features.names) - len(features.levels):,} numeric"
     if features.levels:
@@ -107,7 +92,7 @@ def _features(features: Features) -> str:
     )
 
 
-def _strongest(alone: dict[str, float]) -> str:
+def _strongest(alone: dict[str, float], measure: str) -> str:
     """A column that should not be there usually comes first."""
     ranked = sorted(
         ((n, a) for n, a in alone.items() if not np.isnan(a)), key=lambda item: -item[1]
@@ -115,7 +100,7 @@ def _strongest(alone: dict[str, float]) -> str:
     names = shortened([name for name, _ in ranked[:MOST_NAMED]])
     named = ", ".join(f"{name} {area:.2f}" for name, (_, area) in zip(names, ranked, strict=False))
     which = "each feature" if len(ranked) <= MOST_NAMED else "the strongest features"
-    return named and f"AUC of {which} alone, on all rows: {named}."
+    return named and f"{measure} of {which} alone, on all rows: {named}."
 
 
 def _copies(X: np.ndarray) -> str:

@@ -15,6 +15,8 @@ class DatasetSpec:
     """The outcome column."""
     positive: Any = None
     """The event: a label, a list of labels, or a threshold such as `<=7.05`."""
+    time: str | None = None
+    """For a time to an event, the column of follow-up times. `target` is then the status."""
     labels: tuple[str, ...] = ()
     """Names for a target's codes, as `column:code:name`. Codes that share a name merge."""
     group: str | None = None

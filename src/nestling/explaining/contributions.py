@@ -33,8 +33,8 @@ class Explanation(NamedTuple):
     against: np.ndarray
     """The event and the other class or, with more, the predicted and the likeliest other."""
 
-    def in_full(self) -> pd.DataFrame:
-        heading = pd.DataFrame(self._heading(with_classes=True))
+    def in_full(self, with_classes: bool = True) -> pd.DataFrame:
+        heading = pd.DataFrame(self._heading(with_classes))
         table = pd.concat([heading, self.contributions], axis=1)
         return table.set_axis(numbered(list(table.columns)), axis=1)
 
@@ -61,7 +61,10 @@ def explain(model: Predictor, reading: Reading) -> Explanation:
             f"Explanations take up to {MAX_EXPLAINED} features, and the model uses {n_inputs:,}."
         )
     baseline, values = np.full(n_rows, np.nan), np.full((n_rows, n_inputs), np.nan)
-    classes, names = np.full((n_rows, 2), None), np.array(model.classes, dtype=object)
+    classes, names = (
+        np.full((n_rows, 2), None),
+        np.array(model.classes or (None, None), dtype=object),
+    )
     patient_of = np.arange(n_rows) if reading.patients is None else reading.patients
     batch_of = np.where(reading.is_withheld, -1, patient_of // BATCH)
     for batch in np.unique(batch_of[batch_of >= 0]):

@@ -8,7 +8,6 @@ from itertools import pairwise
 from typing import Literal
 
 import numpy as np
-from scipy import special
 
 from nestling.data.cells.spelling import in_reading_order
 from nestling.errors import NestlingError
@@ -89,7 +88,7 @@ class Equation:
         model = self.model
         rule, ones = model.rule, np.ones(len(self.intercept))
         if rule.threshold is not None:
-            return ones, -ones * special.logit(np.clip(rule.threshold, 1e-300, 1 - 1e-16))
+            return ones, -ones * rule.logit_of(np.clip(rule.threshold, 1e-300, 1 - 1e-16))
         if rule.own_cutoff is None:
             return ones, -np.log(rule.prevalence)
         # The classifier's own decision is on its raw scores, of which the logits are a line.
@@ -143,7 +142,7 @@ def _for_complete_rows(model: Predictor) -> Equation:
     answers = probing.logits_with(model, [values for values, _ in shapes])
     terms: list[Term] = []
     for feature, (values, unfitted), logits in zip(model.inputs, shapes, answers, strict=True):
-        terms += _fitted(unfitted, feature.to_file_units(values), logits)
+        terms += _fitted(unfitted, feature.to_file_units(values), logits, model.rule.spread)
     typical = probing.typical_patient(model)[None]
     through_zero = Equation(model, np.zeros(len(model.rule.slope)), terms, takes_gaps=False)
     intercept = model.logits(probing.coded(model, typical)) - through_zero.logits(typical)
@@ -185,7 +184,9 @@ def _knots(model: Predictor, index: int) -> np.ndarray:
     return np.empty(0)
 
 
-def _fitted(terms: list[Term], values: np.ndarray, logits: np.ndarray) -> Iterator[Term]:
+def _fitted(
+    terms: list[Term], values: np.ndarray, logits: np.ndarray, spread: float
+) -> Iterator[Term]:
     if not terms:  # A category with one level.
         return
     basis = np.column_stack([term.of(values) for term in terms])
@@ -193,7 +194,7 @@ def _fitted(terms: list[Term], values: np.ndarray, logits: np.ndarray) -> Iterat
     sizes = np.abs(basis).max(axis=0)
     solution = np.linalg.lstsq(basis / sizes, logits - logits.mean(axis=0))[0]
     for term, row, size in zip(terms, solution, sizes, strict=True):
-        kept = np.where(np.abs(row) > NEGLIGIBLE, row / size, 0.0)
+        kept = np.where(np.abs(row) > NEGLIGIBLE * spread, row / size, 0.0)
         yield replace(term, coefficients=tuple(kept.tolist()))
 
 
@@ -201,7 +202,7 @@ def _gap_terms(model: Predictor) -> Iterator[Term]:
     """Where a gap is worth something else than the value that stands in for it."""
     asked = [np.array([np.nan, each.usual.typical]) for each in model.inputs]
     for feature, (gap, filled) in zip(model.inputs, probing.logits_with(model, asked), strict=True):
-        if np.abs(gap - filled).max() > NEGLIGIBLE:
+        if np.abs(gap - filled).max() > NEGLIGIBLE * model.rule.spread:
             yield Term(feature, "gap", coefficients=tuple((gap - filled).tolist()))
 
 
@@ -212,4 +213,6 @@ def _agrees(equation: Equation, gap_share: float) -> bool:
         expected = model.logits(probing.coded(model, patients))
     except ValueError:  # A step of the user's, such as a logarithm, may refuse some of them.
         return False
-    return np.allclose(equation.logits(patients), expected, rtol=TOLERANCE, atol=TOLERANCE)
+    # A number may be in any unit, and far from 0.
+    margin = TOLERANCE * (model.rule.spread + np.abs(expected - expected.mean(axis=0)))
+    return bool((np.abs(equation.logits(patients) - expected) <= margin).all())

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from nestling.explaining.equation import Equation
 from nestling.explaining.probing import category_codes
 from nestling.predictor.inputs import Input
+from nestling.predictor.rule import Rule
 
 USUAL_POINTS, MOST_POINTS = 8, 25
 """For the strongest feature: over its middle 90% of patients, and over its whole range."""
@@ -49,7 +49,8 @@ class PointsScore:
     items: list[Item]
     base: float
     step: float
-    """The log-odds of a total of 0, and what each point adds."""
+    """The logit of a total of 0, and what each point adds."""
+    rule: Rule
 
     @property
     def most(self) -> int:
@@ -61,7 +62,7 @@ class PointsScore:
         return np.sum([item.score(item.feature.to_file_units(v)) for item, v in pairs], axis=0)
 
     def risk(self, totals: np.ndarray) -> np.ndarray:
-        return special.expit(self.base + self.step * totals)
+        return self.rule.risk_of(self.base + self.step * totals)
 
 
 def seen_values(feature: Input) -> np.ndarray:
@@ -77,7 +78,7 @@ def seen_values(feature: Input) -> np.ndarray:
 
 
 def points_score(equation: Equation) -> PointsScore:
-    """For two classes."""
+    """For the risk of one event."""
     inputs, gap = equation.model.inputs, np.array([np.nan] if equation.takes_gaps else [])
     grids = [seen_values(feature) for feature in inputs]
     effects = [
@@ -98,7 +99,7 @@ def points_score(equation: Equation) -> PointsScore:
             starts = np.append(True, np.diff(item.points) != 0)
             item = item._replace(values=grid[starts], points=item.points[starts])
         items.append(item)
-    return PointsScore(items, base, step)
+    return PointsScore(items, base, step, equation.model.rule)
 
 
 def _middle_span(equation: Equation, feature: Input) -> float:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nestling.data.cells.spelling import find, is_number
 from nestling.data.cells.table import Table
 from nestling.data.checks.advice import attempt
 from nestling.data.checks.findings import Findings, Refusal
@@ -20,15 +19,26 @@ from nestling.data.roles.features import Features, unit_conversions
 from nestling.data.roles.patients import find_patients
 from nestling.data.roles.rules import filter_rows
 from nestling.data.roles.subgroups import subgroups, with_values
-from nestling.data.roles.target import Target, define_target, labelled_rows
+from nestling.data.roles.target import Target, labelled_rows
 from nestling.data.spec import DatasetSpec
 from nestling.data.wording import count, listing, rows, setting
 from nestling.errors import NestlingError
 from nestling.nested.units import units_of
 from nestling.predictor.model import MismatchError, Predictor, Reading, UnreadableError
 from nestling.settings import Method
+from nestling.tasks import TASKS
 
-LAYOUT = ("header", "columns", "missing", "categorical", "numeric", "keep", "encoding", "decimal")
+LAYOUT = (
+    "time",
+    "header",
+    "columns",
+    "missing",
+    "categorical",
+    "numeric",
+    "keep",
+    "encoding",
+    "decimal",
+)
 OUTCOME = ("target", "positive", "labels")
 PATIENTS = ("group", "group_pattern")
 
@@ -92,26 +102,31 @@ def on_eligibility(cohort: OutsideCohort, training: DatasetSpec) -> str | None:
 
 
 def read_cohort(
-    spec: DatasetSpec, model: Predictor, extrapolate: bool, usual_subgroups: tuple[str, ...] = ()
+    spec: DatasetSpec,
+    model: Predictor,
+    method: Method,
+    extrapolate: bool,
+    usual_subgroups: tuple[str, ...] = (),
 ) -> OutsideCohort:
     """Unless `spec` names subgroups, it gets those of the `usual_subgroups` that it has."""
     spec = replace(spec, features=model.used)
     table = source_table(spec, any_sheet=True)
-    return attempt(partial(_build, table, model, extrapolate, usual_subgroups), spec, strict=True)[
-        0
-    ]
+    build = partial(_build, table, model, method, extrapolate, usual_subgroups)
+    return attempt(build, spec, strict=True)[0]
 
 
 def _build(
     table: Table,
     model: Predictor,
+    method: Method,
     extrapolate: bool,
     usual_subgroups: tuple[str, ...],
     spec: DatasetSpec,
     findings: Findings,
 ) -> OutsideCohort:
     table = labelled_rows(_with_class_names(declare(table, spec), spec, model), spec, findings)
-    target = _in_order_of(model, define_target(table, spec, findings), spec)
+    task = TASKS[method.task]
+    target = task.read_outside(table, spec, findings, model)
     levels = {each.name: each.levels for each in model.inputs if each.levels}
     units = unit_conversions(table, spec, model.used, levels)
     # A cohort that states a column's units knows them better than the training settings do.
@@ -119,9 +134,10 @@ def _build(
     model, whole = replace(model, inputs=inputs), table
     reading = _read(table, model, extrapolate)
     cautions = [*reading.doubts, *_on_rows(reading, table, target)]
+    cautions += [check.message for check in findings.checks]
     kept = ~reading.is_withheld
-    table, target = table.keep(kept), replace(target, y=target.y[kept])
-    target = replace(target, column=table[spec.target])
+    table, target = table.keep(kept), target.take(np.flatnonzero(kept))
+    target = replace(target, column=table[spec.target], time=target.time and table[spec.time])
     # Settings inherited from training may name columns that the cohort lacks.
     no_ids = [name for name in (*model.used, *spec.categorical, *spec.keep) if name in table]
     # Whatever id is found is used, so nothing about patients needs refusing.
@@ -137,6 +153,8 @@ def _build(
         name=source_name(spec),
         X=features.X,
         y=target.y,
+        outcome=target.outcome,
+        target=target.column.name,
         features=model.used,
         levels=levels,
         classes=model.classes,
@@ -146,6 +164,7 @@ def _build(
         subgroups=subgroups(table, target, patients.ids, replace(spec, subgroups=wanted)),
         summary=summarise(source_name(spec), features, target, patients, findings, {}),
     )
+    dataset = task.pose_outside(method, dataset)
     reader = _reading_like(model, whole, dataset, spec)
     return OutsideCohort(dataset, coded, int((~kept).sum()), cautions, reader, whole, spec)
 
@@ -211,33 +230,3 @@ def _with_class_names(table: Table, spec: DatasetSpec, model: Predictor) -> Tabl
     return replace(
         table, columns=tuple(named if each is target else each for each in table.columns)
     )
-
-
-def _in_order_of(model: Predictor, target: Target, spec: DatasetSpec) -> Target:
-    """Classes are matched to the model's by name, never by position."""
-    example = setting("labels", [f"{spec.target}:CODE:{model.classes[-1]}"])
-    renaming = f"If only the names differ, rename each, as in {example}."
-    positions = [find(label, model.classes) for label in target.classes]
-    # Reordering would hide a `positive` that names the model's other class.
-    if spec.positive is not None and len(model.classes) == 2:
-        if positions[1] != 1:
-            raise NestlingError(
-                f"The model's event is '{model.classes[1]}', but the cohort's is "
-                f"'{target.classes[1]}'. Set dataset.positive to the model's event. {renaming}"
-            )
-        # A word says what it means. A number that training never had may be another coding.
-        is_one_label = model.classes[0] not in ("other", f"not {model.classes[1]}")
-        new = [each for each in target.rest if is_number(each) and find(each, model.classes) != 0]
-        if not (is_one_label and new):
-            return target
-        raise NestlingError(
-            f"The cohort's '{spec.target}' has {listing(new)}, but the model's classes are "
-            f"{listing(model.classes)}. If it is coded otherwise, name each code with "
-            f"dataset.labels, as in {example}, and set dataset.positive to the event's name."
-        )
-    if None in positions:
-        raise NestlingError(
-            f"The model's classes are {listing(model.classes)}, but the cohort's are "
-            f"{listing(target.classes)}. {renaming}"
-        )
-    return replace(target, y=np.array(positions)[target.y], classes=model.classes, remark="")

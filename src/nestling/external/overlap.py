@@ -7,13 +7,12 @@ from scipy import stats
 
 from nestling.data.copies import copied, patterns
 from nestling.data.dataset import Dataset
-from nestling.data.load import load
 from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError
 from nestling.external.cohort import OutsideCohort, read_cohort
-from nestling.predictor.model import Predictor
 from nestling.registered import Recalibration
 from nestling.results import JobResult
+from nestling.tasks import TASKS
 
 SOURCE = ("path", "builtin", "file", "url", "parts", "member", "sha256", "format")
 COINCIDENCES = 2
@@ -34,21 +33,22 @@ def find_overlap(cohort: OutsideCohort, job: JobResult) -> str | None:
         return f"{shared:,} of the cohort's rows are in the training table" if shared else None
     if again := _as_trained(job, job.method.dataset):
         used = again.X[:, np.isin(again.features, cohort.dataset.features)]
-        if shared := _count_copies(used, again.y, cohort.dataset):
+        if shared := _count_copies(used, again.truth, cohort.dataset):
             return f"about {shared:,} of the cohort's rows are in the training table"
     return None
 
 
-def find_reuse(cohort: OutsideCohort, model: Predictor, done: Recalibration) -> str | None:
+def find_reuse(cohort: OutsideCohort, job: JobResult, done: Recalibration) -> str | None:
     """How the cohort meets one that the model was recalibrated on. A part needs that one's file."""
     if cohort.dataset.digest == done.digest:
         return "the model was recalibrated on this cohort"
-    inputs = tuple(replace(each, unit=done.units[each.name]) for each in model.inputs)
+    inputs = tuple(replace(each, unit=done.units[each.name]) for each in job.model.inputs)
     try:
-        again = read_cohort(done.spec, replace(model, inputs=inputs), done.extrapolated).dataset
+        model = replace(job.model, inputs=inputs)
+        again = read_cohort(done.spec, model, job.method, done.extrapolated).dataset
     except NestlingError:
         return None
-    shared = _count_copies(again.X, again.y, cohort.dataset)
+    shared = _count_copies(again.X, again.truth, cohort.dataset)
     is_same_file = all(getattr(cohort.placed, name) == getattr(done.spec, name) for name in SOURCE)
     if is_same_file and again.digest == done.digest:
         shared = int(np.isin(cohort.dataset.rows, again.rows).sum())
@@ -62,7 +62,8 @@ def _count_copies(X: np.ndarray, y: np.ndarray, cohort: Dataset) -> int:
     """
     is_filled = ~np.isnan(X).all(axis=0) & ~np.isnan(cohort.X).all(axis=0)
     features = np.concatenate([X, cohort.X])[:, is_filled]
-    both, size = np.column_stack([features, np.append(y, cohort.y)]), len(y)
+    outcomes = np.unique(np.concatenate([y, cohort.truth]), return_inverse=True)[1]
+    both, size = np.column_stack([features, outcomes]), len(y)
     pattern = patterns(both)
     earlier, n_rows = pattern[:size], len(cohort.y)
     is_equal = np.isin(pattern[size:], earlier)
@@ -78,7 +79,7 @@ def _count_copies(X: np.ndarray, y: np.ndarray, cohort: Dataset) -> int:
 def _as_trained(job: JobResult, spec: DatasetSpec) -> Dataset | None:
     """The job's table, if that is what these settings read."""
     try:
-        table = load(job.as_read(spec), strict=False)
+        table = TASKS[job.method.task].load(job.method, job.as_read(spec))
     except NestlingError:
         return None
     return table if table.digest == job.data.digest else None

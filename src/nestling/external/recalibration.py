@@ -10,9 +10,10 @@ from nestling.data.wording import count
 from nestling.errors import NestlingError
 from nestling.external.cohort import OutsideCohort
 from nestling.nested.designs.splits import TooFewError, blocks_by_class, k_folds
+from nestling.predictions import Predictions
 from nestling.predictor.model import Predictor
 from nestling.predictor.rule import Rule
-from nestling.results import Estimate, Predictions
+from nestling.results import Estimate
 from nestling.settings import Method, Threshold
 from nestling.stats.intervals import estimates
 from nestling.stats.metrics import METRICS

@@ -9,13 +9,15 @@ from nestling.data.blocks import blocks
 from nestling.data.dataset import Dataset, Levels
 from nestling.errors import NestlingError
 from nestling.nested import units
+from nestling.predictions import Predictions
 from nestling.predictor.fitted import Fitted
-from nestling.results import Breakdown, Estimate, Predictions
+from nestling.results import Breakdown, Estimate
 from nestling.settings import Method
 from nestling.stats.breakdowns import break_down
 from nestling.stats.intervals import Z, estimates
-from nestling.stats.metrics import METRICS, Scored
+from nestling.stats.metrics import BY_TASK, Scored
 from nestling.stats.metrics.reliability import RATIO, SLOPE
+from nestling.stats.metrics.scored import events
 from nestling.stats.regression import log_odds_of, regress
 from nestling.tasks import TASKS
 
@@ -47,27 +49,20 @@ class Validation:
 
 def validate(model: Fitted, coded: np.ndarray, cohort: Dataset, method: Method) -> Validation:
     """`coded` is the cohort as the pipeline takes it. Its classes are in the model's order."""
-    counts = np.bincount(cohort.y, minlength=len(cohort.classes))
-    if not counts.all():
-        raise NestlingError(
-            f"The cohort has no row of class '{cohort.classes[counts.argmin()]}', and validation "
-            "needs every class. Check dataset.filter, or use nestling predict."
-        )
     if refusal := units.refusal(method, cohort):
         raise NestlingError(refusal)
     rows, patients = units.units_of(np.arange(len(cohort.y)), method, cohort)
-    zeros, groups = np.zeros_like(rows), blocks(cohort, BLOCK_FOLDS)[rows]
-    predictions = model.predict_coded(coded, patients)
-    scored = Predictions(cohort.rows[rows], zeros, zeros, groups, cohort.y[rows], *predictions)
-    descriptive = TASKS[method.task].descriptive(model.rule.threshold)
-    events = range(len(counts)) if len(counts) > 2 else [1]
+    task, groups = TASKS[method.task], blocks(cohort, BLOCK_FOLDS)[rows]
+    scored = task.predictions(cohort, rows, model.predict_coded(coded, patients), group=groups)
+    metrics = [*BY_TASK[method.task].values(), *task.descriptive(model.rule.threshold)]
+    classes = events(len(cohort.classes)) if task.has_classes else ()
     return Validation(
-        estimates(scored, 1.0, (), [*METRICS.values(), *descriptive]),
-        {cohort.classes[event]: calibration(scored.against_rest(event)) for event in events},
+        estimates(scored, 1.0, (), metrics),
+        {cohort.classes[event]: calibration(scored.against_rest(event)) for event in classes},
         scored,
         [
-            break_down("subgroup", column, Levels(codes[rows], labels), scored, factor=1.0)
-            for column, (codes, labels) in cohort.subgroups.items()
+            break_down("subgroup", name, Levels(codes[rows], labels), scored, 1.0, task.measurable)
+            for name, (codes, labels) in cohort.subgroups.items()
         ],
     )
 

@@ -11,7 +11,7 @@ from nestling.nested.members import FAMILY, shares_of_trials, starting_points
 from nestling.nested.objective import Calibrated, tested_in
 from nestling.nested.plan import StudyPlan
 from nestling.nested.study import Refit, SingleStudy, Study
-from nestling.predictor.fitted import Blend, Fitted, log_odds
+from nestling.predictor.fitted import Blend, Fitted
 from nestling.predictor.rule import Rule
 from nestling.results import Trial
 from nestling.scorers.cache import Cache
@@ -74,11 +74,12 @@ class BlendStudy(Study):
         tested, odds = tested_in(self._plan.tuning, self._method, self._dataset), []
         for name, member in self._members.items():
             self._rules[name], scored = member.objective.out_of_fold(of_step(params, name))
-            odds.append(log_odds(scored.probabilities))
-        weights = blend_weights(np.array(odds), tested.y, tested.n_repeats, tested.weights)
+            odds.append(self._rules[name].for_blending(scored.predicted, scored.probabilities))
+        loss = self._task.blend_loss(np.array(odds), tested, self._method)
+        weights = blend_weights(np.array(odds), loss, len(tested.y) / tested.n_repeats)
         self._weights = dict(zip(self._members, weights.tolist(), strict=True))
         blended = np.tensordot(weights, odds, 1)
-        # Log-odds already mean the same in every fold, and these two rows standardise nothing.
+        # Logits already mean the same in every fold, and these two rows standardise nothing.
         unit = np.outer([-1.0, 1.0], np.ones(blended.shape[1]))
         rule, scored = self._task.calibrate([Scores(blended, unit)], tested, self._method)
         return Calibrated(rule, *measure(scored, self._task.metrics(self._method).values()))

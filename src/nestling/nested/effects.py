@@ -7,7 +7,6 @@ from scipy import special
 
 from nestling.data.dataset import Dataset
 from nestling.nested.refitting import OuterModel
-from nestling.stats.metrics.scored import events
 
 N_LEADING, N_VALUES, N_ROWS = 6, 12, 25
 MOST_LEVELS, FEWEST_ROWS = 8, 10
@@ -20,7 +19,8 @@ class Effect(NamedTuple):
     levels: tuple[str, ...]
     """A name for each value, if they are categories."""
     log_odds: np.ndarray
-    """Folds by values by classes, around each curve's own mean. Of two classes, only the event."""
+    """Folds by values by classes, around each curve's own mean. These are the rule's logits, so
+    other tasks than classification have one column, as two classes do."""
 
 
 def effects(models: list[OuterModel], dataset: Dataset, columns: np.ndarray) -> list[Effect]:
@@ -36,8 +36,9 @@ def effects(models: list[OuterModel], dataset: Dataset, columns: np.ndarray) -> 
         table[:, column] = value
     curves = []
     for model, _ in models:
-        chances = model.predict_coded(np.concatenate(tables))[1][:, events(len(dataset.classes))]
-        odds = special.logit(chances.clip(1e-6, 1 - 1e-6))
+        odds = model.logits(np.concatenate(tables))
+        if odds.shape[1] > 1:  # Each class against the rest.
+            odds = special.logit(special.softmax(odds, axis=1).clip(1e-6, 1 - 1e-6))
         curves.append(odds.reshape(len(tables), len(sample), -1).mean(axis=1))
     ends, found = np.cumsum([len(grid) for grid in grids.values()]), []
     for (column, grid), own in zip(

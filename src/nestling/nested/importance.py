@@ -4,7 +4,9 @@ It is computed on request, from the stored best parameters, so that sweeps do no
 """
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -13,11 +15,14 @@ from nestling.nested.designs.splits import Split
 from nestling.nested.refitting import OuterModel
 from nestling.nested.units import units_of
 from nestling.pipeline.preprocessing import Preprocessing
+from nestling.predictions import Predictions
 from nestling.predictor.fitted import Fitted
+from nestling.predictor.rule import Output
 from nestling.results import JobResult
 from nestling.scorers.cache import Cache, memory_budget
 from nestling.settings import PLAIN_CODING, Method, Select
 from nestling.stats.metrics import Metric, Scored, metrics_of
+from nestling.tasks import TASKS
 
 MAX_FEATURES = 50
 MAX_SHUFFLES = 10
@@ -49,12 +54,12 @@ def permutation_importance(
     result: JobResult, dataset: Dataset, metric: str, folds: list[OuterModel]
 ) -> Importance:
     method, definition = result.method, metrics_of(result.method)[metric]
-    rng = np.random.default_rng([method.seed, 4])
+    task, rng = TASKS[method.task], np.random.default_rng([method.seed, 4])
     shuffled = [_likeliest(method, dataset, each.used, split) for each, split in folds]
     affordable = min(MAX_PREDICTED_ROWS, MAX_PREDICTED_CELLS // len(dataset.features))
     a_feature = affordable // max(map(len, shuffled))
     most_rows, n_test = max(a_feature, MIN_SAMPLE), max(len(split.test) for _, split in folds)
-    tests = [_sample(split.test, dataset.y, most_rows, rng) for _, split in folds]
+    tests = [_sample(split.test, task.strata(dataset), most_rows, rng) for _, split in folds]
     n_shuffles = int(np.clip(a_feature // n_test, 1, MAX_SHUFFLES))
 
     losses = np.zeros((len(folds), len(dataset.features)))
@@ -62,10 +67,10 @@ def permutation_importance(
         zip(folds, tests, shuffled, strict=True)
     ):
         units = units_of(rows, method, dataset)
-        y, weights = dataset.y[units.rows], dataset.weights_of(units.rows)
+        beside_truth = partial(task.predictions, dataset, units.rows)
         orders = np.array([rng.permutation(len(rows)) for _ in range(n_shuffles)])
         losses[fold, columns] = shuffle_losses(
-            predictor, dataset.X[rows], y, columns, orders, definition, weights, units.patients
+            predictor, dataset.X[rows], beside_truth, columns, orders, definition, units.patients
         )
     return Importance(
         dataset.features,
@@ -79,28 +84,27 @@ def permutation_importance(
 def shuffle_losses(
     predictor: Fitted,
     X: np.ndarray,
-    y: np.ndarray,
+    beside_truth: Callable[[Output], Predictions],
     columns: np.ndarray,
     orders: np.ndarray,
     metric: Metric,
-    weights: np.ndarray | None = None,
     patients: np.ndarray | None = None,
 ) -> np.ndarray:
     """For each column, the mean worsening of the metric when its rows take each of the `orders`.
 
-    With the `patients` of the rows, `y` and `weights` are for those patients.
+    With the `patients` of the rows, the outputs are for those patients.
     """
-    one_fold = np.zeros(len(y), np.int64)
+    n_units = len(X) if patients is None else patients.max() + 1
 
     def scores(tables: np.ndarray) -> np.ndarray:
         apart = (
             None
             if patients is None
-            else np.add.outer(len(y) * np.arange(len(tables)), patients).ravel()
+            else np.add.outer(n_units * np.arange(len(tables)), patients).ravel()
         )
-        predicted, chances = predictor.predict_coded(tables.reshape(-1, X.shape[1]), apart)
-        parts = zip(np.split(chances, len(tables)), np.split(predicted, len(tables)), strict=True)
-        return np.array([metric.value(Scored(y, *part, one_fold, 1, weights)) for part in parts])
+        output = predictor.predict_coded(tables.reshape(-1, X.shape[1]), apart)
+        parts = zip(np.split(output[0], len(tables)), np.split(output[1], len(tables)), strict=True)
+        return np.array([metric.value(Scored.of(beside_truth(part))) for part in parts])
 
     # One call to the pipeline serves many tables, since its overhead outweighs a small table.
     a_call = max(1, MAX_PREDICTED_CELLS // (len(orders) * X.size))
@@ -128,7 +132,8 @@ def _likeliest(method: Method, dataset: Dataset, used: tuple[str, ...], split: S
         return columns
     best = {"select": Select(method="kbest", k=MAX_FEATURES), "steps": PLAIN_CODING}
     narrowed = replace(dataset, X=dataset.X[:, columns], features=used)
-    steps = Preprocessing(method.model_copy(update=best), narrowed, 0, Cache(memory_budget(1)))
+    cache, relevance = Cache(memory_budget(1)), TASKS[method.task].relevance
+    steps = Preprocessing(method.model_copy(update=best), narrowed, 0, cache, relevance)
     with warnings.catch_warnings(action="ignore"):
         (stage,) = steps.stages([(split.train, split.test)], {})
     return columns[sorted(stage.features)]

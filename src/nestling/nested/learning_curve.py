@@ -19,6 +19,7 @@ from nestling.nested.units import units_of
 from nestling.predictor.fitted import Fitted
 from nestling.results import JobResult
 from nestling.stats.metrics import Metric, Scored, metrics_of
+from nestling.tasks import TASKS
 
 SHARES = (0.25, 0.5, 0.75, 1.0)
 
@@ -65,7 +66,5 @@ def _score(
     fitted: Fitted, split: Split, metric: Metric, result: JobResult, dataset: Dataset
 ) -> float:
     rows, patients = units_of(split.test, result.method, dataset)
-    predicted, chances = fitted.predict_coded(dataset.X[split.test], patients)
-    return metric.value(
-        Scored(dataset.y[rows], chances, predicted, 0 * rows, 1, dataset.weights_of(rows))
-    )
+    output = fitted.predict_coded(dataset.X[split.test], patients)
+    return metric.value(Scored.of(TASKS[result.method.task].predictions(dataset, rows, output)))

@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache as once
 from statistics import fmean
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from nestling.components.building import build
 from nestling.data.dataset import Dataset
+from nestling.nested.designs import design_of
 from nestling.nested.designs.splits import Split
 from nestling.nested.race import checkpoints
 from nestling.nested.search_space import fixed_parameters
@@ -22,7 +24,6 @@ from nestling.pipeline.steps.select import feature_costs
 from nestling.predictor.fitted import by_patient
 from nestling.predictor.rule import Rule
 from nestling.results import Trial
-from nestling.scorers import reference
 from nestling.scorers.cache import Cache
 from nestling.scorers.fold import FitError, Scores
 from nestling.settings import MASK, Method, Params, of_step
@@ -42,8 +43,11 @@ class Calibrated(NamedTuple):
 def tested_in(splits: list[Split], method: Method, dataset: Dataset) -> Tested:
     tests = [units_of(split.test, method, dataset).rows for split in splits]
     rows, fold = np.concatenate(tests), np.repeat(np.arange(len(tests)), list(map(len, tests)))
-    repeat = np.array([split.repeat for split in splits])
-    return Tested(dataset.y[rows], fold, repeat - repeat[0], dataset.weights_of(rows))
+    blank = 0 * rows, np.zeros((len(rows), 2))
+    cohort = 0 if design_of(method).is_random else fold
+    found = TASKS[method.task].predictions(dataset, rows, blank, cohort=cohort)
+    n_repeats = splits[-1].repeat - splits[0].repeat + 1
+    return Tested(found.label, fold, n_repeats, found.counted, found.details)
 
 
 def _by_unit(scores: Scores, patients: np.ndarray | None) -> Scores:
@@ -55,13 +59,16 @@ class Objective:
         self, method: Method, dataset: Dataset, splits: list[Split], seed: int, cache: Cache
     ) -> None:
         self._method, self._task, self._cache = method, TASKS[method.task], cache
-        self.preprocessing = Preprocessing(method, dataset, seed, cache)
-        self.learner = Learner(build(method.model), seed, dataset.classes)
+        task, model = self._task, build(method.model)
+        fitted_on = task.for_fitting(method, dataset)
+        self.preprocessing = Preprocessing(method, fitted_on, seed, cache, task.relevance)
+        self.learner = Learner(model, seed, dataset.classes, task.has_relative_scores)
         self._metrics = self._task.metrics(method)
         self._tuned = self._metrics[method.metric]
         self._fixed = fixed_parameters(method)
         self._rows = [(split.train, split.test) for split in splits]
         self._tested = tested_in(splits, method, dataset)
+        self._tested_in_first = once(lambda n_folds: tested_in(splits[:n_folds], method, dataset))
         self._patients = [units_of(split.test, method, dataset).patients for split in splits]
         self._costs = feature_costs(method, dataset)
         self._best: tuple[float, Params, list[Scores]] | None = None
@@ -95,9 +102,8 @@ class Objective:
             if self._method.select.costs:
                 costs.append(self._costs[list(stage.features | stage.consulted)].sum())
             if is_behind and len(scores) in judged:
-                scored = self._task.calibrate(
-                    scores, self._tested.first(len(scores)), self._method
-                )[1]
+                tested = self._tested_in_first(len(scores))
+                scored = self._task.calibrate(scores, tested, self._method)[1]
                 laps.append(self._value(self._tuned.value(scored), trial.params, costs))
                 if is_behind(laps[-1]):
                     stopped = f"after {len(scores)} of {n_folds} folds"
@@ -137,7 +143,7 @@ class Objective:
         own = of_step(params, "model")
         with warnings.catch_warnings(action="ignore"):
             folds = (stage.fold for stage in self._stages(params))
-            scores = [reference.scores_of(self.learner.fit(own, fold), fold) for fold in folds]
+            scores = [self.learner.score_as_shipped(own, fold) for fold in folds]
         scores = list(map(_by_unit, scores, self._patients))
         rule, scored = self._task.calibrate(scores, self._tested, self._method)
         return Calibrated(rule, *measure(scored, self._metrics.values()))

@@ -9,9 +9,9 @@ from nestling.data.dataset import Dataset
 from nestling.nested.blending import study_for
 from nestling.nested.designs import design_of
 from nestling.nested.designs.design import Splittable
-from nestling.nested.designs.splits import blocks_by_class
 from nestling.nested.plan import plan_studies
-from nestling.results import Permutations, Predictions, Trial
+from nestling.predictions import Predictions
+from nestling.results import Permutations, Trial
 from nestling.scorers.cache import Cache
 from nestling.settings import Method
 from nestling.stats.metrics import Scored, tuned_metric
@@ -28,7 +28,9 @@ def null_score(
     report: Callable[[Trial], None] = lambda trial: None,
 ) -> float:
     seed = [method.seed, 3, number]
-    shuffled = replace(dataset, y=shuffle(dataset.y, blocks, np.random.default_rng(seed)))
+    source = shuffled_rows(dataset.truth, blocks, np.random.default_rng(seed))
+    outcome = None if dataset.outcome is None else dataset.outcome[source]
+    shuffled = replace(dataset, y=dataset.y[source], outcome=outcome)
     parts = []
     rows = Splittable(shuffled, TASKS[method.task].strata(shuffled), blocks)
     for plan in plan_studies(design_of(method), rows, seed)[:-1]:
@@ -37,16 +39,16 @@ def null_score(
     return tuned_metric(method).value(Scored.of(Predictions.join([p for p in parts if p])))
 
 
-def shuffle(y: np.ndarray, blocks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Labels move between whole patients, since a patient's rows are not independent."""
-    counts = blocks_by_class(y, blocks)
-    if ((counts > 0).sum(axis=1) == 1).all():
-        return rng.permutation(counts.argmax(axis=1))[blocks]
-    # A patient with mixed labels can only swap with one who has as many rows.
-    size, shuffled = counts.sum(axis=1)[blocks], np.empty_like(y)
-    lottery = rng.permutation(len(counts))[blocks]
-    shuffled[np.lexsort((blocks, size))] = y[np.lexsort((rng.random(len(y)), lottery, size))]
-    return shuffled
+def shuffled_rows(truth: np.ndarray, blocks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The row whose outcome each row takes. Outcomes move between whole patients."""
+    first = np.unique(blocks, return_index=True)[1]
+    if (truth == truth[first][blocks]).all():
+        return rng.permutation(first)[blocks]
+    # A patient with mixed outcomes can only swap with one who has as many rows.
+    size, source = np.bincount(blocks)[blocks], np.empty_like(blocks)
+    lottery = rng.permutation(len(first))[blocks]
+    source[np.lexsort((blocks, size))] = np.lexsort((rng.random(len(blocks)), lottery, size))
+    return source
 
 
 def permutation_test(observed: float, null: list[float], sign: int) -> Permutations:

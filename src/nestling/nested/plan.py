@@ -136,6 +136,8 @@ def _too_few(method: Method, dataset: Dataset) -> str:
     holding = (blocks_by_class(strata, blocks) > 0).sum(axis=0)
     rarest, unit = int(holding.argmin()), "distinct rows" if dataset.groups is None else "patients"
     folds = f"{cv.outer} outer and {cv.inner}" if design.coarser(2) else cv.inner
+    if not dataset.classes:
+        return f"There are {blocks.max() + 1} {unit}: too few for {folds} inner folds."
     problem = (
         f"Class '{dataset.classes[rarest]}' lies in {holding[rarest]} of {blocks.max() + 1} {unit}"
         f" ({(strata == rarest).sum()} rows): too few for every one of {folds} inner folds to "

@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from nestling.data.dataset import Dataset
-from nestling.data.load import load
 from nestling.errors import NestlingError
 from nestling.nested.blending import study_for
 from nestling.nested.designs import design_of
@@ -15,6 +14,7 @@ from nestling.predictor.fitted import Fitted
 from nestling.results import JobResult
 from nestling.scorers.cache import Cache, memory_budget
 from nestling.settings import Params
+from nestling.tasks import TASKS
 
 MAX_FOLDS = 10
 MAX_HOLDOUTS = 5
@@ -40,7 +40,7 @@ def find_table(result: JobResult, path: Path | None = None) -> Dataset:
     reason = "the table was given from Python, so there is no file to read it from"
     for candidate in candidates:
         try:
-            dataset = load(result.as_read(candidate), strict=False)
+            dataset = TASKS[result.method.task].load(result.method, result.as_read(candidate))
         except (NestlingError, OSError):
             reason = "the table could not be read (--data PATH says where it is now)"
             continue

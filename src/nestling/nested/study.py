@@ -11,6 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 
 from nestling.data.dataset import Dataset
+from nestling.nested.designs import design_of
 from nestling.nested.designs.splits import Split, holds_all
 from nestling.nested.final_model import guarded, linear_weights
 from nestling.nested.objective import Calibrated, Objective
@@ -18,10 +19,11 @@ from nestling.nested.plan import FINAL, StudyPlan
 from nestling.nested.search import best_trial, search
 from nestling.nested.search_space import SearchSpace
 from nestling.nested.units import Units, units_of
+from nestling.predictions import Predictions
 from nestling.predictor.fitted import Blend, Fitted
 from nestling.predictor.model import Predictor
 from nestling.predictor.rule import Rule
-from nestling.results import SCORE, Predictions, StudySummary, Trial
+from nestling.results import SCORE, YARDSTICKS, StudySummary, Trial
 from nestling.scorers.cache import Cache
 from nestling.settings import Method, Params, of_step
 from nestling.stats.metrics import measure_predictions, tuned_metric
@@ -136,17 +138,16 @@ class Study(ABC):
     def _units(self, rows: np.ndarray) -> Units:
         return units_of(rows, self._method, self._dataset)
 
-    def _entries(self, split: Split, predicted: np.ndarray, chances: np.ndarray) -> Predictions:
-        rows, dataset = self._units(split.test).rows, self._dataset
-        return Predictions(
-            row=dataset.rows[rows],
-            repeat=np.full(len(rows), split.repeat),
-            fold=np.full(len(rows), split.fold),
+    def _entries(self, split: Split, predicted: np.ndarray, numbers: np.ndarray) -> Predictions:
+        rows = self._units(split.test).rows
+        return self._task.predictions(
+            self._dataset,
+            rows,
+            (predicted, numbers),
+            repeat=split.repeat,
+            fold=split.fold,
             group=self._blocks[rows],
-            label=dataset.y[rows],
-            predicted=predicted,
-            probabilities=chances,
-            weight=dataset.weights_of(rows),
+            cohort=0 if design_of(self._method).is_random else split.fold,
         )
 
     def _yardsticks(self) -> dict[str, Predictions]:
@@ -154,10 +155,8 @@ class Study(ABC):
         for split in self._plan.tests:
             train, test = self._units(split.train).rows, self._units(split.test).rows
             baseline.append(self._entries(split, *task.baseline(dataset, train, len(test))))
-        found = {
-            task.baseline_name: Predictions.join(baseline),
-            task.untuned_name: self._untuned(dataset, self._cache),
-        }
+        untuned, plainest = YARDSTICKS[task.name]
+        found = {plainest: Predictions.join(baseline), untuned: self._untuned(dataset, self._cache)}
         for name, (values, levels) in dataset.scores.items():
             columns = {name: levels} if levels else {}
             alone = replace(dataset, X=values[:, None], features=(name,), levels=columns)
@@ -203,7 +202,7 @@ class SingleStudy(Study):
         return Refit(
             self._task.finish(pipeline, stage.fold, rule, used),
             self._named(stage.features),
-            np.bincount(stage.fold.y_fit).tolist(),
+            self._task.class_counts(stage.fold.y_fit),
             linear_weights(model, stage, self._dataset) if not len(split.test) else None,
         )
 

@@ -24,21 +24,14 @@ from nestling.nested.study import StudyResult
 from nestling.nested.units import units_of
 from nestling.pipeline.steps import steps_of
 from nestling.pipeline.steps.select import feature_costs
-from nestling.results import (
-    SCORE,
-    DataSummary,
-    JobResult,
-    MemberSummary,
-    Predictions,
-    Selection,
-    StudySummary,
-)
+from nestling.predictions import Predictions
+from nestling.results import SCORE, DataSummary, JobResult, MemberSummary, Selection, StudySummary
 from nestling.settings import Method
 from nestling.stats import bootstrap
 from nestling.stats.breakdowns import is_flat
 from nestling.stats.comparison import difference_from, lead_over
 from nestling.stats.intervals import estimates
-from nestling.stats.metrics import METRICS, Scored, tuned_metric
+from nestling.stats.metrics import Scored, tuned_metric, usual_metric
 from nestling.stats.steadiness import steadiness
 from nestling.tasks import TASKS
 from nestling.tasks.calibration import MIN_SLOPE
@@ -114,7 +107,7 @@ def summarise(
     result = JobResult(
         method=method,
         overrides=overrides,
-        data=_describe(dataset, plan),
+        data=_describe(dataset, plan, task.facts(dataset)),
         splits_digest=plan.digest,
         tested_digest=predictions.digest,
         optimistic=why_optimistic(method, dataset),
@@ -133,7 +126,7 @@ def summarise(
         weights=final.weights,
         contrasts={k: pair for k, pair in dataset.contrasts.items() if k in (final.weights or {})},
         selection=_selection(studies, method, dataset) if is_selecting else None,
-        breakdowns=list(breakdowns(design, dataset, predictions, factor)),
+        breakdowns=list(breakdowns(design, dataset, predictions, factor, task.measurable)),
         steadiness=steadiness(predictions),
         tuning=plan.tuning,
         permutations=(
@@ -163,7 +156,9 @@ def summarise(
 
 def _member(name: str, weight: float, alone: Predictions, blend: JobResult) -> MemberSummary:
     # A bootstrap for each member would take longer than the job.
-    metric = METRICS["roc_auc" if blend.method.own_metric else blend.method.metric]
+    metric = (
+        usual_metric(blend.method.task) if blend.method.own_metric else tuned_metric(blend.method)
+    )
     rate = design_of(blend.method).rate_factor(alone, blend.n_units)
     (estimate,) = estimates(alone, blend.variance_factor, (), [metric], rate).values()
     difference = difference_from(blend, alone, metric)
@@ -172,7 +167,7 @@ def _member(name: str, weight: float, alone: Predictions, blend: JobResult) -> M
     )
 
 
-def _describe(dataset: Dataset, plan: Plan) -> DataSummary:
+def _describe(dataset: Dataset, plan: Plan, facts: dict[str, float]) -> DataSummary:
     return DataSummary(
         name=dataset.name,
         digest=dataset.digest,
@@ -181,7 +176,8 @@ def _describe(dataset: Dataset, plan: Plan) -> DataSummary:
         n_rows=len(dataset.y),
         n_patients=None if dataset.groups is None else len(np.unique(dataset.groups)),
         classes=dataset.classes,
-        class_counts=np.bincount(dataset.y).tolist(),
+        class_counts=np.bincount(dataset.y).tolist()[: len(dataset.classes)],
+        outcome_facts=facts,
         features=dataset.features,
         categorical=list(dataset.levels),
         lines=dataset.summary,

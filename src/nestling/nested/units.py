@@ -29,7 +29,7 @@ def refusal(method: Method, dataset: Dataset) -> str | None:
     if dataset.groups is None or dataset.group_column is None:
         return "unit=patient needs dataset.group, the column that names each row's patient."
     first = np.unique(dataset.groups, return_index=True)[1][dataset.groups]
-    constant = {"outcome": dataset.y, "weight": dataset.weights}
+    constant = {"outcome": dataset.truth, "weight": dataset.weights}
     if method.protocol == "by_site":  # A patient at two sites would be decided on twice.
         constant["site"] = dataset.carried.get("site")
     for name, values in constant.items():

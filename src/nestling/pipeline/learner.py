@@ -1,4 +1,4 @@
-"""A classifier as a study uses it: scored on a fold, or fitted to ship."""
+"""A model as a study uses it: scored on a fold, or fitted to ship."""
 
 import warnings
 from contextlib import suppress
@@ -16,11 +16,13 @@ from nestling.scorers.fold import FitError, Fold, NotCovered, Scores
 
 
 class Learner:
-    def __init__(self, estimator: Any, seed: int = 0, classes: tuple[str, ...] = ()) -> None:
-        """`estimator` is unfitted, and is taken over."""
+    def __init__(
+        self, estimator: Any, seed: int = 0, classes: tuple[str, ...] = (), is_relative: bool = True
+    ) -> None:
+        """`estimator` is unfitted, and is taken over. For `is_relative`, see `Scores.train`."""
+        self._is_relative = is_relative
         self._template = settled(estimator, seed, classes)
         self._families = [(prefix, family_of(part)) for prefix, part in parts_of(estimator)]
-        self.family = family_of(estimator)
         kind = type(estimator)
         # By name, since a user's subclass may behave otherwise than the fast scorer.
         self._fast = family_named(f"{kind.__module__}.{kind.__name__}").fast
@@ -48,17 +50,20 @@ class Learner:
         if scores is None:
             with warnings.catch_warnings(action="ignore"):
                 model = with_params(self._template, params)
-                scores = reference.score(lambda: self._fitted(model, fold), fold)
+                scores = reference.score(lambda: self._fitted(model, fold), fold, self._is_relative)
         if not all(part is None or np.isfinite(part).all() for part in scores):
             raise FitError("The fit gave scores that are not finite.")
         return scores
 
     def fit(self, params: dict[str, Any], fold: Fold) -> Any:
-        """The classifier as it ships."""
+        """The model as it ships."""
         model = with_params(self._template, params)
         for _, part in parts_of(model):
             family_of(part).for_refit(part)
-        return self.family.shipped(self._fitted(model, fold))
+        return _shipped(self._fitted(model, fold))
+
+    def score_as_shipped(self, params: dict[str, Any], fold: Fold) -> Scores:
+        return reference.scores_of(self.fit(params, fold), fold, self._is_relative)
 
     def _fitted(self, model: Any, fold: Fold) -> Any:
         is_shuffled = any(family.breaks_ties_by_order for _, family in self._families)
@@ -71,8 +76,14 @@ class Learner:
         return model
 
 
+def _shipped(model: Any) -> Any:
+    if isinstance(model, Pipeline):
+        model.steps[-1] = model.steps[-1][0], _shipped(model[-1])
+    return family_of(model).shipped(model)
+
+
 def final_estimator(model: Any) -> tuple[str, Any]:
-    """The classifier at the end of any pipelines, with the prefix of its parameters."""
+    """The model at the end of any pipelines, with the prefix of its parameters."""
     prefix = ""
     while isinstance(model, Pipeline):
         name, model = model.steps[-1]

@@ -9,7 +9,7 @@ from nestling.components.building import build
 from nestling.data.dataset import Dataset
 from nestling.pipeline.stage import Stage
 from nestling.pipeline.steps import steps_of
-from nestling.pipeline.steps.step import Fitting
+from nestling.pipeline.steps.step import Fitting, Relevance, anova
 from nestling.pipeline.templates import settled
 from nestling.scorers.cache import Cache
 from nestling.scorers.fold import Fold
@@ -20,14 +20,24 @@ Rows = tuple[np.ndarray, np.ndarray]
 
 
 class Preprocessing:
-    def __init__(self, method: Method, dataset: Dataset, seed: int, cache: Cache) -> None:
+    def __init__(
+        self,
+        method: Method,
+        dataset: Dataset,
+        seed: int,
+        cache: Cache,
+        relevance: Relevance = anova,
+    ) -> None:
+        self._relevance = relevance
         self._method, self._dataset, self._seed, self._cache = method, dataset, seed, cache
         self.steps = steps_of(method)
         self._templates = [
             settled(build(method.step(step.name)), seed, dataset.classes) if step.ability else None
             for step in self.steps
         ]
-        self._fixed = [f"{step.name} {seed} {step.key(method)}" for step in self.steps]
+        self._fixed = [
+            f"{step.name} {seed} {method.log_target} {step.key(method)}" for step in self.steps
+        ]
 
     def stages(
         self, splits: list[Rows], params: Params, n_steps: int | None = None
@@ -58,10 +68,11 @@ class Preprocessing:
             own[index],
             self._templates[index],
             self._cache,
+            self._relevance,
         )
         return self.steps[index].fit(before, fitting)
 
     def _raw(self, train: np.ndarray, test: np.ndarray) -> Stage:
         dataset, X = self._dataset, self._dataset.X[train]
-        fold = Fold(X, dataset.y[train], X, dataset.X[test], dataset.weights_of(train))
+        fold = Fold(X, dataset.truth[train], X, dataset.X[test], dataset.weights_of(train))
         return Stage(fold, np.arange(X.shape[1]), X.shape[1])

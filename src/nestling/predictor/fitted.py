@@ -1,11 +1,11 @@
 """A fitted pipeline with its calibration, alone or blended with others."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from nestling.predictor.rule import Rule, raw_scores
+from nestling.predictor.rule import Output, Rule, plain_rule, raw_scores, rule_from
 
 
 @dataclass
@@ -13,23 +13,20 @@ class Fitted:
     """It scores every row that it is given, so that an estimate leaves no patient out."""
 
     pipeline: Any
-    """Fitted stock scikit-learn steps from the coded table to the classifier, or a `Blend`."""
+    """Fitted stock scikit-learn steps from the coded table to the model, or a `Blend`."""
     centre: np.ndarray
     inverse_spread: np.ndarray
     rule: Rule
     used: tuple[str, ...]
     """The features that the pipeline needs. Only these are asked for."""
 
-    def predict_coded(
-        self, X: np.ndarray, patients: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The class index and the probabilities for each row of a coded table.
+    def predict_coded(self, X: np.ndarray, patients: np.ndarray | None = None) -> Output:
+        """For each row of a coded table.
 
         With `patients`, a number from 0 for each row, they are for each patient instead.
         """
         raw = self.raw(X, patients)
-        probabilities = self.rule.probabilities(self.standardised(raw))
-        return self.rule.decide(probabilities, raw), probabilities
+        return self.rule.apply(self.standardised(raw), raw)
 
     def logits(self, X: np.ndarray, patients: np.ndarray | None = None) -> np.ndarray:
         return self.rule.logits(self.standardised(self.raw(X, patients)))
@@ -48,14 +45,14 @@ class Fitted:
 
 @dataclass
 class Blend:
-    """A weighted mean of its members' calibrated log-odds."""
+    """A weighted mean of its members' calibrated logits."""
 
     members: dict[str, Fitted]
     weights: dict[str, float]
 
     def decision_function(self, X: np.ndarray, patients: np.ndarray | None = None) -> np.ndarray:
         parts = [
-            self.weights[name] * log_odds(each.predict_coded(X, patients)[1])
+            self.weights[name] * each.rule.for_blending(*each.predict_coded(X, patients))
             for name, each in self.members.items()
         ]
         return np.sum(parts, axis=0)
@@ -69,19 +66,13 @@ def by_patient(scores: np.ndarray, patients: np.ndarray | None) -> np.ndarray:
     return np.column_stack(totals) / np.bincount(patients)[:, None]
 
 
-def log_odds(probabilities: np.ndarray) -> np.ndarray:
-    """The event's or, with more than two classes, each one's logarithm."""
-    # Bounded, so that no one member's certainty can outvote all the others.
-    logs = np.log(np.maximum(probabilities, 1e-4))
-    return logs[:, 1:] - logs[:, :1] if logs.shape[1] == 2 else logs
-
-
 def to_plain(pipeline: Any) -> Any:
     """A blend as plain containers, so that a saved model names no class of ours."""
     if not isinstance(pipeline, Blend):
         return pipeline
     members = {
-        name: vars(each) | {"rule": asdict(each.rule)} for name, each in pipeline.members.items()
+        name: vars(each) | {"rule": plain_rule(each.rule)}
+        for name, each in pipeline.members.items()
     }
     return {"members": members, "weights": pipeline.weights}
 
@@ -90,7 +81,7 @@ def from_plain(plain: Any) -> Any:
     if not isinstance(plain, dict):
         return plain
     members = {
-        name: Fitted(**each | {"rule": Rule(**each["rule"])})
+        name: Fitted(**each | {"rule": rule_from(each["rule"])})
         for name, each in plain["members"].items()
     }
     return Blend(members, plain["weights"])

@@ -72,6 +72,10 @@ class Predictor(Fitted):
     patient_column: str | None = None
     """If set, it makes one decision for all the rows that share an id there."""
     patient_pattern: str | None = None
+    outputs: dict[str, int] = field(default_factory=dict)
+    """If they are not the classes' probabilities, the columns to give, each with its position."""
+    training: dict[str, Any] = field(default_factory=dict)
+    """What an outside cohort's outcome is checked against."""
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"pipeline": Packer().pack(to_plain(self.pipeline), self.sources)}
@@ -85,6 +89,11 @@ class Predictor(Fitted):
         return (*self.used, self.patient_column) if self.patient_column else self.used
 
     @property
+    def number_columns(self) -> dict[str, int]:
+        """Those that lie between `predicted` and `note`."""
+        return self.outputs or {f"probability_{c}": i for i, c in enumerate(self.classes)}
+
+    @property
     def caution(self) -> str | None:
         """What to tell whoever uses the model."""
         return self.optimistic and (
@@ -93,7 +102,7 @@ class Predictor(Fitted):
         )
 
     def predict(self, table: Any, extrapolate: bool = False) -> pd.DataFrame:
-        """`predicted`, a probability for each class and `note`, under the table's own index."""
+        """`predicted`, the `number_columns` and `note`, under the table's own index."""
         frame = pd.DataFrame(
             table, columns=self.features if isinstance(table, np.ndarray) else None
         )
@@ -140,18 +149,16 @@ class Predictor(Fitted):
     def answer(self, reading: Reading, classes: tuple[Any, ...]) -> pd.DataFrame:
         """The output's columns, with the classes written as given."""
         rows = np.flatnonzero(~reading.is_withheld)
-        chosen = np.full(len(reading.X), -1)
-        probabilities = np.full((len(reading.X), len(classes)), np.nan)
+        chosen = np.full(len(reading.X), np.nan)
+        numbers = np.full((len(reading.X), max(len(classes), 2)), np.nan)
         if len(rows) and reading.patients is not None:
             patients = pd.factorize(reading.patients[rows])[0]
             decided, chances = self.predict_coded(reading.X[rows], patients)
-            chosen[rows], probabilities[rows] = decided[patients], chances[patients]
+            chosen[rows], numbers[rows] = decided[patients], chances[patients]
         elif len(rows):
-            chosen[rows], probabilities[rows] = self.predict_coded(reading.X[rows])
-        # NumPy's integers and truth values have no gap, and would turn into floats.
-        dtype = _NULLABLE.get(type(classes[0])) if reading.is_withheld.any() else None
-        table = pd.DataFrame(probabilities, columns=[f"probability_{c}" for c in self.classes])
-        table.insert(0, "predicted", pd.Series(classes, dtype=dtype).reindex(chosen).array)
+            chosen[rows], numbers[rows] = self.predict_coded(reading.X[rows])
+        table = pd.DataFrame({name: numbers[:, at] for name, at in self.number_columns.items()})
+        table.insert(0, "predicted", _named(chosen, classes) if classes else chosen)
         return table.assign(note=pd.array(reading.notes, dtype="str"))
 
     def _patients(self, table: Table, is_withheld: np.ndarray) -> np.ndarray | None:
@@ -176,6 +183,12 @@ class Predictor(Fitted):
                     "a gap. If that happened, read the file with keep_default_na=False.",
                     stacklevel=4,
                 )
+
+
+def _named(codes: np.ndarray, classes: tuple[Any, ...]) -> Any:
+    # NumPy's integers and truth values have no gap, and would turn into floats.
+    dtype = _NULLABLE.get(type(classes[0])) if np.isnan(codes).any() else None
+    return pd.Series(classes, dtype=dtype).reindex(np.nan_to_num(codes, nan=-1).astype(int)).array
 
 
 def _refuse_unreadable(columns: list[tuple[Input, Cells]]) -> None:

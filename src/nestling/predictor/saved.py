@@ -11,7 +11,7 @@ from nestling.predictor.format1 import upgrade
 from nestling.predictor.inputs import Input
 from nestling.predictor.model import Predictor
 from nestling.predictor.packing import unpack
-from nestling.predictor.rule import Rule
+from nestling.predictor.rule import plain_rule, rule_from
 from nestling.predictor.usual import Usual
 
 CODE = ("errors.py", "data/limits.py", "data/wording.py", "data/cells/*.py", "predictor/*.py")
@@ -20,7 +20,7 @@ CODE = ("errors.py", "data/limits.py", "data/wording.py", "data/cells/*.py", "pr
 def save(predictor: Predictor, file: Path) -> set[str]:
     """Returns the packages that loading the file will import, by their import names."""
     # Plain containers, so that the file names no class of ours.
-    plain = {"rule": asdict(predictor.rule), "inputs": list(map(asdict, predictor.inputs))}
+    plain = {"rule": plain_rule(predictor.rule), "inputs": list(map(asdict, predictor.inputs))}
     state: dict[str, Any] = predictor.__getstate__() | plain
     file.write_bytes(pickle.dumps(state, protocol=5))
     return set(state["pipeline"]["packages"])
@@ -33,7 +33,7 @@ def load(file: Path) -> Predictor:
     else:
         fields["pipeline"] = from_plain(unpack(fields["pipeline"]))
     inputs = (Input(**each | {"usual": Usual(**each["usual"])}) for each in fields["inputs"])
-    fields.update(rule=Rule(**fields["rule"]), inputs=tuple(inputs))
+    fields.update(rule=rule_from(fields["rule"]), inputs=tuple(inputs))
     return Predictor(**fields)
 
 

@@ -4,8 +4,10 @@ from nestling.data.wording import count
 from nestling.nested.designs import design_of
 from nestling.nested.designs.design import FollowsColumn
 from nestling.report import words
+from nestling.report.outcomes import pages_of
 from nestling.report.section import Section
-from nestling.results import Estimate
+from nestling.report.vocabulary import VOCABULARY
+from nestling.results import YARDSTICKS, Estimate
 from nestling.stats.comparison import Comparison, Entry
 
 
@@ -46,35 +48,25 @@ def _score(section: Section) -> str:
 
 
 def _new_site(section: Section) -> str:
+    names = {"c_index": "a C index", "roc_auc": "an AUC", "rmse": "a root mean squared error"}
     for each in section.leader.result.breakdowns:
-        if (pooled := each.pooled.get("roc_auc")) and (span := pooled.new_site):
-            return f" At a further site, expect an AUC from {span.low:.2f} to {span.high:.2f}."
+        for metric, name in names.items():
+            if (pooled := each.pooled.get(metric)) and (span := pooled.new_site):
+                low, high = (
+                    words.number(end) if metric == "rmse" else f"{end:.2f}" for end in span[1:]
+                )
+                return f" At a further site, expect {name} from {low} to {high}."
     return ""
 
 
 def _with_interval(estimate: Estimate) -> str:
-    return f"{estimate.value:.3f} (95% interval {estimate.low:.3f} to {estimate.high:.3f})"
+    return str(estimate).replace("(", "(95% interval ")
 
 
 def _decisions(section: Section) -> str:
     result = section.leader.result
-    estimates, classes, unit = result.estimates, result.data.classes, result.method.unit
-    uncorrected = section.comparison and len(section.jobs) > 1
-    subject = "Uncorrected, it" if uncorrected else "It"
-    if len(classes) == 2:
-        return (
-            f"{subject} found {words.percent(estimates['sensitivity'])} of the “{classes[1]}” "
-            f"{unit}s and rightly cleared {words.percent(estimates['specificity'])} of the "
-            f"“{classes[0]}” {unit}s."
-        )
-    commonest = result.yardstick_estimates["commonest_class"]["accuracy"].value
-    return (
-        f"{subject} named the right one of {len(classes)} classes in "
-        f"{words.percent(estimates['accuracy'])} of {unit}s, where always naming the commonest "
-        f"gives {commonest:.0%}; with every class weighted equally, it was right in "
-        f"{words.percent(estimates['balanced_accuracy'])}, where guessing gives "
-        f"{1 / len(classes):.0%}."
-    )
+    subject = "Uncorrected, it" if section.comparison and len(section.jobs) > 1 else "It"
+    return f"{subject} {pages_of(result).in_practice(result)}"
 
 
 def _standing(section: Section) -> str:
@@ -84,13 +76,13 @@ def _standing(section: Section) -> str:
             f"These figures are optimistic, because the protocol {_leak(section)}: they do not "
             "say how the model would do on new patients."
         )
-    others = comparison.entries[1:]
+    others, task = comparison.entries[1:], section.leader.result.method.task
     rivals: dict[str, list[str]] = {"tied": [], "worse": [], "better": []}
     for key in ("tied", "worse"):
         if number := sum(verdict(entry, comparison) == key for entry in others):
             rivals[key].append(_other_jobs(number, len(others)))
     for key, entry in comparison.yardsticks.items():
-        name = "always predicting the commonest class" if key == "commonest_class" else entry.name
+        name = VOCABULARY[task].baseline if key == [*YARDSTICKS[task]][1] else entry.name
         rivals[verdict(entry, comparison)].append(f"{name} ({entry.estimate.value:.3f})")
     verbs = {"better": "did worse than", "worse": "beat", "tied": "could not be told apart from"}
     clauses = [

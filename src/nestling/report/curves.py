@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from sklearn.calibration import calibration_curve
 
-from nestling.results import Predictions
+from nestling.predictions import Predictions
 
 Curve = tuple[np.ndarray, np.ndarray]
 GRID = np.linspace(0, 1, 401)

@@ -19,6 +19,7 @@ from nestling.report.figures import finish, names_in
 from nestling.report.fonts import drawing
 from nestling.report.methods import methods
 from nestling.report.model_pages.history import validations
+from nestling.report.outcomes import pages_of
 from nestling.report.page import write_page
 from nestling.report.parts import influential, stability
 from nestling.report.parts.blend_table import blend
@@ -29,7 +30,6 @@ from nestling.report.parts.fewer_features import feature_sets, score_by_size
 from nestling.report.parts.landscape import landscape
 from nestling.report.parts.leaderboard import leaderboard
 from nestling.report.parts.metric_tables import metrics
-from nestling.report.parts.performance import performance
 from nestling.report.parts.shapes import shapes
 from nestling.report.parts.size import size
 from nestling.report.reproduce import commands, provenance, report_command
@@ -104,14 +104,17 @@ def _parts(
     return {
         "Leaderboard": chain(leaderboard(section), feature_sets(section), blend(section)),
         "Data": _data(section),
-        "Performance": chain(performance(section), metrics(section)),
+        "Performance": chain(
+            pages_of(section.leader.result).performance(section), metrics(section)
+        ),
         "Sites, periods and subgroups": breakdowns(section),
         "Outside validations": validations(
             [
                 each.model_copy(update={"model": f"{each.model}, of {name}"})
                 for name, result in section.jobs
                 for each in validated.get(result.run_id or "", [])
-            ]
+            ],
+            section.leader.result,
         ),
         "Sample size": size(section, again.curve),
         "Tuning": chain(

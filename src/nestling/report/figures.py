@@ -81,5 +81,13 @@ def names_in(result: JobResult) -> list[str]:
     """The user's own text, which figures may draw."""
     data = result.data
     levels = [f"{each.column} {level.name}" for each in result.breakdowns for level in each.levels]
-    texts = [*data.classes, *data.features, *data.scores, *levels, str(result.method.space)]
+    texts = [
+        data.target,
+        str(result.method.dataset.time),
+        *data.classes,
+        *data.features,
+        *data.scores,
+        *levels,
+        str(result.method.space),
+    ]
     return [*texts, *chain(*result.contrasts.values())]

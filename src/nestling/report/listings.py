@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from nestling.report.vocabulary import VOCABULARY
 from nestling.results import SCORE, Breakdown, Estimate, JobResult, Level, Steadiness
 from nestling.stats.breakdowns import FEWEST_OF_A_CLASS, FEWEST_PATIENTS
+from nestling.stats.metrics import EVERY_METRIC
 
-OF_RISKS = {"roc_auc": "AUC", "calibration_slope": "slope", "observed_expected": "O/E"}
-OF_DECISIONS = {"sensitivity": "sensitivity", "specificity": "specificity"}
 ABSENT = "-"
 NO_SLOPE = "A slope needs risks that vary, and classes that overlap."
 
@@ -24,15 +24,16 @@ def breakdown_listings(result: JobResult, job: str) -> Iterator[Listing]:
     """Two tables of each kind, since five estimates do not fit across a terminal."""
     size = f"{result.method.unit}s"
     size = f"events/{size}" if len(result.data.classes) == 2 else size
+    vocabulary = VOCABULARY[result.method.task]
     mark = "OPTIMISTIC " if result.optimistic else ""
     for kind in dict.fromkeys(each.kind for each in result.breakdowns):
         alike = [each for each in result.breakdowns if each.kind == kind]
-        for what, metrics in (("Risks", OF_RISKS), ("Decisions", OF_DECISIONS)):
+        for what, metrics in vocabulary.level_tables.items():
             yield Listing(
                 f"{what} of {mark}{job} by {kind}, with 95% intervals",
                 [kind, size, *metrics.values()],
                 [row for each in alike for row in _rows(each, metrics)],
-                list(_notes(alike, metrics)),
+                list(_notes(alike, metrics, result)),
                 bool(result.optimistic),
             )
 
@@ -55,21 +56,27 @@ def level_name(breakdown: Breakdown, level: Level) -> str:
     return f"{breakdown.column}: {level.name}" if breakdown.kind == "subgroup" else level.name
 
 
-def brief(estimate: Estimate | None) -> str:
+def brief(estimate: Estimate | None, metric: str = "") -> str:
+    if estimate and metric and EVERY_METRIC[metric].has_unit:
+        return "{} ({}, {})".format(*(f"{float(f'{each:.3g}'):g}" for each in estimate))
     return "{} ({}, {})".format(*map(_figure, estimate)) if estimate else ABSENT
 
 
 def _figure(value: float) -> str:
-    return f"{round(value, 2) + 0.0:.2f}" if abs(value) < 10 else f"{value:.3g}"
+    return f"{round(value, 2) + 0.0:.2f}" if abs(value) < 10 else f"{float(f'{value:.3g}'):g}"
 
 
 def _rows(breakdown: Breakdown, metrics: dict[str, str]) -> Iterator[list[str]]:
     for level in breakdown.levels:
-        figures = (brief(level.estimates.get(name)) for name in metrics)
+        figures = (brief(level.estimates.get(name), name) for name in metrics)
         yield [level_name(breakdown, level), _size(level), *figures]
     pooled = [breakdown.pooled.get(name) for name in metrics]
     if any(pooled):
-        yield ["pooled", "", *(brief(each.mean if each else None) for each in pooled)]
+        yield [
+            "pooled",
+            "",
+            *(brief(p.mean if p else None, m) for p, m in zip(pooled, metrics, strict=True)),
+        ]
     if any(ranges := [each and each.new_site for each in pooled]):
         cells = (f"{_figure(r.low)} to {_figure(r.high)}" if r else ABSENT for r in ranges)
         yield ["a new site", "", *cells]
@@ -84,10 +91,10 @@ def _size(level: Level) -> str:
     return f"{events}{level.n_tested:,}"
 
 
-def _notes(alike: list[Breakdown], metrics: dict[str, str]) -> Iterator[str]:
+def _notes(alike: list[Breakdown], metrics: dict[str, str], result: JobResult) -> Iterator[str]:
     first, levels = alike[0], [level for each in alike for level in each.levels]
-    if metrics is OF_RISKS:
-        yield "The calibration slope, and observed over expected (O/E), are ideally 1."
+    if "calibration_slope" in metrics:
+        yield VOCABULARY[result.method.task].ideals
         if first.pooled:
             yield (
                 "Pooled is a random-effects mean. A new site should fall in its range 95% of the "
@@ -95,7 +102,10 @@ def _notes(alike: list[Breakdown], metrics: dict[str, str]) -> Iterator[str]:
             )
     if all(name in level.estimates for level in levels for name in metrics):
         return
-    if first.kind == "subgroup":
+    if not result.data.classes:
+        guard = f"Levels with under {FEWEST_PATIENTS} patients are withheld. "
+        yield f"{guard if first.kind == 'subgroup' else ''}A slope needs predictions that vary."
+    elif first.kind == "subgroup":
         yield (
             f"Levels with under {FEWEST_PATIENTS} patients are withheld, and so are figures that "
             f"need a class with under {FEWEST_OF_A_CLASS}. {NO_SLOPE}"

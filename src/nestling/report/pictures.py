@@ -1,8 +1,6 @@
-"""The confusion matrix and ROC curve of one job, for its MLflow run and for the report."""
+"""The confusion matrix and ROC curve of one job, and the mark on an optimistic figure."""
 
 import textwrap
-import warnings
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from nestling.data.cells.labels import labels, width
+from nestling.predictions import Predictions
 from nestling.report.curves import mean_roc
-from nestling.report.fonts import BASE, drawing
-from nestling.report.style import COLOURS, FAINT, RED, STYLE, labelled, line_style
-from nestling.results import Estimate, JobResult, Predictions
+from nestling.report.fonts import BASE
+from nestling.report.style import COLOURS, FAINT, RED, line_style
+from nestling.results import Estimate, JobResult
 
 
 class Series(NamedTuple):
@@ -23,24 +22,6 @@ class Series(NamedTuple):
     predictions: Predictions
     estimates: dict[str, Estimate]
     style: dict[str, Any]
-
-
-def save_job_pictures(result: JobResult, folder: Path) -> None:
-    # No warning about a picture is a reason to interrupt a sweep's display.
-    with drawing(STYLE, result.data.classes), warnings.catch_warnings(action="ignore"):
-        # Fixed margins: an automatic layout would draw everything twice.
-        matrix, roc = (Figure(figsize=(4.2, 3.8)) for _ in range(2))
-        axes = matrix.add_axes((0.26, 0.2, 0.68, 0.68))
-        draw_confusion(axes, result.matrix, result.data.classes)
-        axes.set_title(f"Test {result.method.unit}s in an average repeat")
-        axes = roc.add_axes((0.14, 0.12, 0.82, 0.76))
-        axes.set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
-        draw_roc(axes, class_series(result), with_intervals=True)
-        axes.legend(*labelled(axes), loc="lower right", fontsize=7, frameon=True, edgecolor="none")
-        axes.set_title("ROC, averaged over test sets. A dot marks the decisions.")
-        for name, figure in (("confusion_matrix", matrix), ("roc", roc)):
-            mark_optimistic(figure, result)
-            figure.savefig(folder / f"{name}.png", dpi=130, pil_kwargs={"compress_level": 1})
 
 
 def mark_optimistic(figure: Figure, result: JobResult) -> None:

@@ -120,7 +120,9 @@ def _facts(result: JobResult) -> list[str]:
     data, method = result.data, result.method
     return [
         f"target “{data.target}”",
-        f"event “{data.classes[1]}”" if len(data.classes) == 2 else f"{len(data.classes)} classes",
+        f"event “{data.classes[1]}”"
+        if len(data.classes) == 2
+        else data.outcome.rpartition(", ")[2],
         f"{data.n_rows:,} rows",
         f"by {method.unit}",
         f"{len(data.features):,} features",

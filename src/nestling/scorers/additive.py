@@ -1,16 +1,16 @@
-"""A penalised additive model, and its fast scorer: logistic regression on a shared basis."""
+"""Penalised additive models, and their fast scorers: a linear model on a shared basis."""
 
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.compose import ColumnTransformer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import SplineTransformer
 
-from nestling.scorers import logistic
+from nestling.scorers import cox, logistic, ridge
 from nestling.scorers.cache import Cache
 from nestling.scorers.fold import Fold, Scores
 
@@ -34,17 +34,52 @@ class SplineClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         linear = LogisticRegression(C=self.C, class_weight=self.class_weight, max_iter=MAX_ITER)
-        self.pipeline_ = Pipeline(
+        self.stock_ = Pipeline(
             [("basis", basis(X, self.n_knots, self.curvature)), ("linear", linear)]
         )
-        self.classes_ = self.pipeline_.fit(X, y, linear__sample_weight=sample_weight).classes_
+        self.classes_ = self.stock_.fit(X, y, linear__sample_weight=sample_weight).classes_
         return self
 
     def decision_function(self, X: np.ndarray) -> np.ndarray:
-        return self.pipeline_.decision_function(X)
+        return self.stock_.decision_function(X)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.pipeline_.predict(X)
+        return self.stock_.predict(X)
+
+
+class SplineRegressor(RegressorMixin, BaseEstimator):
+    """Ridge regression with the penalty `alpha`, on the columns of a `SplineClassifier`."""
+
+    def __init__(self, alpha: float = 1.0, curvature: float = 1.0, n_knots: int = 4) -> None:
+        self.alpha = alpha
+        self.curvature = curvature
+        self.n_knots = n_knots
+
+    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+        parts = [("basis", basis(X, self.n_knots, self.curvature)), ("linear", Ridge(self.alpha))]
+        self.stock_ = Pipeline(parts).fit(X, y, linear__sample_weight=sample_weight)
+        return self
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.stock_.predict(X)
+
+
+class SplineCox(BaseEstimator):
+    """`CoxRegression` with the ridge penalty `alpha`, on the columns of a `SplineClassifier`."""
+
+    def __init__(self, alpha: float = 0.01, curvature: float = 1.0, n_knots: int = 4) -> None:
+        self.alpha = alpha
+        self.curvature = curvature
+        self.n_knots = n_knots
+
+    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+        columns = basis(X, self.n_knots, self.curvature)
+        linear = cox.CoxRegression(self.alpha).fit(columns.fit_transform(X), y, sample_weight)
+        self.stock_ = Pipeline([("basis", columns), ("linear", linear.stock_)])
+        return self
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.stock_.predict(X)
 
 
 def basis(X: np.ndarray, n_knots: int, curvature: float) -> ColumnTransformer:
@@ -68,10 +103,26 @@ def score(
     n_knots: int = 4,
     class_weight: str | None = None,
 ) -> Scores:
+    curved = _curved(fold, cache, curvature, n_knots)
+    return logistic.score(curved, cache, C=C, class_weight=class_weight, max_iter=MAX_ITER)
+
+
+def score_values(
+    fold: Fold, cache: Cache, alpha: float = 1.0, curvature: float = 1.0, n_knots: int = 4
+) -> Scores:
+    return ridge.score_values(_curved(fold, cache, curvature, n_knots), cache, alpha)
+
+
+def score_hazards(
+    fold: Fold, cache: Cache, alpha: float = 0.01, curvature: float = 1.0, n_knots: int = 4
+) -> Scores:
+    return cox.score(_curved(fold, cache, curvature, n_knots), cache, alpha)
+
+
+def _curved(fold: Fold, cache: Cache, curvature: float, n_knots: int) -> Fold:
     expanded = cache.get((fold, "splines", n_knots), lambda: _expand(fold, n_knots))
     factors = np.where(np.arange(expanded.X_fit.shape[1]) < fold.X_fit.shape[1], 1.0, curvature)
-    scaled = cache.get((expanded, curvature), lambda: _changed(expanded, lambda X: X * factors))
-    return logistic.score(scaled, cache, C=C, class_weight=class_weight, max_iter=MAX_ITER)
+    return cache.get((expanded, curvature), lambda: _changed(expanded, lambda X: X * factors))
 
 
 def _expand(fold: Fold, n_knots: int) -> Fold:

@@ -53,6 +53,14 @@ class FastScorer(NamedTuple):
     """Parameters that, with these values, leave the scores as they are."""
     function: str = "score"
 
+    def without(self, *names: str, function: str, module: str = "") -> "FastScorer":
+        """For a like class that lacks some parameters."""
+        takes, ignores = (
+            {name: test for name, test in each.items() if name not in names}
+            for each in (self.takes, self.ignores)
+        )
+        return FastScorer(module or self.module, takes, ignores, function)
+
     def score(self, params: dict[str, Any], fold: Fold, cache: Cache) -> Scores:
         """Raises NotCovered for a fit that is the reference's to do."""
         for name, value in params.items():

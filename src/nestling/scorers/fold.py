@@ -10,7 +10,7 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """One preprocessed inner fold. Matrices are C-ordered float64, and labels are 0, 1, ...
+    """One preprocessed inner fold. Matrices are C-ordered float64.
 
     A fold is compared by identity, so it is its own key in a cache.
     """
@@ -18,6 +18,7 @@ class Fold:
     X_fit: np.ndarray
     """The rows that the model is fitted on, after any resampling. They hold every class."""
     y_fit: np.ndarray
+    """Labels from 0, or numbers, or records with the fields `event` and `time`."""
     X_real: np.ndarray
     """The training rows before resampling. With no resampling, `X_real is X_fit`."""
     X_test: np.ndarray
@@ -38,7 +39,12 @@ class Fold:
         """
         rng = np.random.default_rng(0)
         fingerprint = (self.X_fit * rng.random(self.X_fit.shape[1])).sum(axis=1)
-        return rng.permutation(np.lexsort((self.y_fit, fingerprint)))
+        ranks = np.unique(self.y_fit, return_inverse=True)[1]
+        return rng.permutation(np.lexsort((ranks, fingerprint)))
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        return bool(np.isnan(self.X_fit).any() or np.isnan(self.X_test).any())
 
     @property
     def nbytes(self) -> int:
@@ -50,9 +56,9 @@ class Scores(NamedTuple):
     """A model's scores, a column for each class. Two classes have one column: the event's."""
 
     test: np.ndarray
-    """`decision_function` on the test rows, or `predict_proba` if the model has only that."""
+    """On the test rows: `decision_function`, or else `predict_proba`, or else `predict`."""
     train: np.ndarray | None
-    """`decision_function` on the real training rows. None if the model has only probabilities."""
+    """On the real training rows, if the scores are relative. Probabilities and values are not."""
 
 
 class FitError(Exception):

@@ -1,10 +1,11 @@
-"""The fast scorer for RandomForestClassifier: the same algorithm on binned columns.
+"""The fast scorers for scikit-learn's random forests: the same algorithm on binned columns.
 
 LightGBM's forest mode was only 3 to 15 times quicker than scikit-learn, and draws rows otherwise.
 Here the test rows go down each tree as it grows, and a branch that none takes is never grown.
 """
 
 import math
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -21,6 +22,9 @@ N_BINS = 64
 """One bit each in a word, so that a small node visits only the bins that it fills."""
 BLOCK = 25
 """Trees are grown and cached this many at a time, so that a larger forest reuses a smaller one."""
+N_PARTS = 1000
+"""A number is rounded to a share of its range, and counts that many parts for a second class. The
+Gini impurity of those two classes is the number's variance."""
 
 
 def score(
@@ -34,16 +38,24 @@ def score(
     class_weight: str | None = None,
     random_state: int | None = None,
 ) -> Scores:
+    binned = cache.get((fold, "bins"), lambda: _bin(fold))
     n_tried = _n_columns_tried(max_features, fold.X_fit.shape[1])
     shape = (n_tried, min_samples_leaf, min_samples_split, max_depth or 2**31)
-    binned = cache.get((fold, "bins"), lambda: _bin(fold))
-    total = np.zeros((len(fold.X_test), len(binned[3]) - 1))
+    total = np.zeros((len(fold.X_test), max(len(binned[3]) - 1, 2)))
     for first in range(0, n_estimators, BLOCK):
         settings = (*map(int, shape), class_weight is not None, int(random_state or 0), first)
         votes = cache.get((fold, "trees", settings), partial(_grow_block, *binned, *settings))
         total += votes[: n_estimators - first].sum(axis=0)
     shares = total / n_estimators
     return Scores(shares[:, 1:] if shares.shape[1] == 2 else shares, None)
+
+
+def score_values(fold: Fold, cache: Cache, max_features: Any = 1.0, **params: Any) -> Scores:
+    low, span = fold.y_fit.min(), np.ptp(fold.y_fit)
+    if not span:
+        raise NotCovered
+    shares = cache.get((fold, "shares"), lambda: replace(fold, y_fit=(fold.y_fit - low) / span))
+    return Scores(low + span * score(shares, cache, max_features=max_features, **params).test, None)
 
 
 def _n_columns_tried(max_features: float | str | None, n_columns: int) -> int:
@@ -56,11 +68,14 @@ def _n_columns_tried(max_features: float | str | None, n_columns: int) -> int:
 
 
 def _bin(fold: Fold) -> tuple[np.ndarray, ...]:
-    """The bins of the fitted and the test rows by column, the classes, and where each starts."""
-    if np.isnan(fold.X_fit).any() or np.isnan(fold.X_test).any():
+    """The bins of the fitted and test rows by column, the classes, where each starts, and parts."""
+    if fold.has_gaps:
         raise NotCovered
-    order = np.argsort(fold.y_fit, kind="stable")
-    weights = 1 / np.bincount(fold.y_fit)[fold.y_fit[order]]
+    y, parts = fold.y_fit, np.empty(0, np.int32)
+    if y.dtype.kind == "f":  # Shares of the second class.
+        y, parts = np.zeros(len(y), np.int64), np.rint(N_PARTS * y).astype(np.int32)
+    order = np.argsort(y, kind="stable")
+    weights = 1 / np.bincount(y)[y[order]]
     fitted, test = (np.empty(X.T.shape, np.uint8) for X in (fold.X_fit, fold.X_test))
     for index, column in enumerate(fold.X_fit[order].T):
         values, value_of = np.unique(column, return_inverse=True)
@@ -73,7 +88,7 @@ def _bin(fold: Fold) -> tuple[np.ndarray, ...]:
         edges = (values[cuts] + values[cuts + 1]) / 2
         fitted[index] = np.searchsorted(edges, column)
         test[index] = np.searchsorted(edges, fold.X_test[:, index])
-    return fitted, test, fold.y_fit[order], np.append(0, np.bincount(fold.y_fit).cumsum())
+    return fitted, test, y[order], np.append(0, np.bincount(y).cumsum()), parts
 
 
 @compiled(inner=True)
@@ -91,6 +106,7 @@ def _grow_block(
     test: np.ndarray,
     y: np.ndarray,
     class_starts: np.ndarray,
+    parts: np.ndarray,
     n_tried: int,
     min_leaf: int,
     min_split: int,
@@ -100,7 +116,8 @@ def _grow_block(
     first_tree: int,
 ) -> np.ndarray:
     """Each tree's class shares for each test row."""
-    (n_columns, n_rows), n_test, n_classes = fitted.shape, test.shape[1], len(class_starts) - 1
+    (n_columns, n_rows), n_test = fitted.shape, test.shape[1]
+    n_classes = max(len(class_starts) - 1, 2)
     votes = np.zeros((BLOCK, n_test, n_classes), np.float32)
     drawn, rows = np.zeros(n_rows, np.int32), np.zeros(n_rows, np.int32)
     queries, columns = np.zeros(n_test, np.int32), np.zeros(n_columns, np.int32)
@@ -121,12 +138,23 @@ def _grow_block(
             height -= 1
             start, stop, first, last, depth = stack[height]
             node, asking = rows[start:stop], queries[first:last]
-            n_draws = _count_classes(node, y, drawn, totals)
+            n_draws = _count_classes(node, y, parts, drawn, totals)
             column, cut = -1, 0
-            is_mixed = totals[y[node[0]]] < n_draws
+            is_mixed = len(parts) > 0 or totals[y[node[0]]] < n_draws
             if is_mixed and depth < max_depth and len(node) >= max(min_split, 2 * min_leaf):
                 column, cut = _best_split(
-                    fitted, y, drawn, node, totals, columns, n_tried, min_leaf, state, bins, left
+                    fitted,
+                    y,
+                    parts,
+                    drawn,
+                    node,
+                    totals,
+                    columns,
+                    n_tried,
+                    min_leaf,
+                    state,
+                    bins,
+                    left,
                 )
             if column < 0:
                 for query in asking:
@@ -174,13 +202,20 @@ def _bootstrap(
 
 
 @compiled(inner=True)
-def _count_classes(node: np.ndarray, y: np.ndarray, drawn: np.ndarray, totals: np.ndarray) -> int:
+def _count_classes(
+    node: np.ndarray, y: np.ndarray, parts: np.ndarray, drawn: np.ndarray, totals: np.ndarray
+) -> int:
     n_draws = 0
     for label in range(len(totals)):
         totals[label] = 0
     for row in node:
         totals[y[row]] += drawn[row]
         n_draws += drawn[row]
+    if len(parts):
+        n_draws *= N_PARTS
+        for row in node:
+            totals[1] += drawn[row] * parts[row]
+        totals[0] = n_draws - totals[1]
     return n_draws
 
 
@@ -188,6 +223,7 @@ def _count_classes(node: np.ndarray, y: np.ndarray, drawn: np.ndarray, totals: n
 def _best_split(
     fitted: np.ndarray,
     y: np.ndarray,
+    parts: np.ndarray,
     drawn: np.ndarray,
     node: np.ndarray,
     totals: np.ndarray,
@@ -208,7 +244,11 @@ def _best_split(
         values, filled = fitted[columns[tried]], np.uint64(0)
         for index in range(len(node)):
             row = np.uint32(node[index])
-            bins[values[row], np.uint32(y[row])] += drawn[row]
+            if len(parts):
+                bins[values[row], 0] += drawn[row] * (N_PARTS - parts[row])
+                bins[values[row], 1] += drawn[row] * parts[row]
+            else:
+                bins[values[row], np.uint32(y[row])] += drawn[row]
             bins[values[row], n_classes] += 1
             filled |= np.uint64(1) << np.uint64(values[row])
         n_left = 0
@@ -226,10 +266,8 @@ def _best_split(
                 sum_right, squares_right = sum_right + right, squares_right + right * right
             any_varies |= filled != 0
             # Purity is above / below. Comparing it as a product spares a division for each bin.
-            above, below = (
-                float(squares_left * sum_right + squares_right * sum_left),
-                float(sum_left * sum_right),
-            )
+            above = float(squares_left) * sum_right + float(squares_right) * sum_left
+            below = float(sum_left * sum_right)
             if above > best * below and min_leaf <= n_left <= len(node) - min_leaf:
                 best, best_column = above / below, columns[tried]
                 best_cut = int((np.int64(here) + np.int64(trailing_zeros(filled)) - 1) // 2)

@@ -1,8 +1,10 @@
-"""The fast scorer for KNeighborsClassifier: one ordering serves every k and both weightings.
+"""The fast scorers for k nearest neighbours: one ordering serves every k and both weightings.
 
 Of rows tied at the k-th distance, the first in the fold's neutral order are taken. scikit-learn
 may take others of them, but also blindly, so a trial is scored with the noise that would ship.
 """
+
+from dataclasses import replace
 
 import numpy as np
 from numpy import float32, int32
@@ -31,15 +33,41 @@ def score(
     p: float = 2,
     metric: str = "minkowski",
 ) -> Scores:
-    if n_neighbors > len(fold.X_fit):
+    nearest, is_squared = _nearest(fold, cache, n_neighbors, p, metric)
+    shares = np.zeros((len(nearest), fold.y_fit.max() + 1))
+    _vote(nearest, int(n_neighbors), weights == "distance", is_squared, shares)
+    return Scores(shares[:, 1:] if shares.shape[1] == 2 else shares, None)
+
+
+def score_values(
+    fold: Fold,
+    cache: Cache,
+    n_neighbors: int = 5,
+    weights: str = "uniform",
+    p: float = 2,
+    metric: str = "minkowski",
+) -> Scores:
+    values, labelled = cache.get((fold, "labelled"), lambda: _labelled_by_rank(fold))
+    nearest, is_squared = _nearest(labelled, cache, n_neighbors, p, metric)
+    means = np.empty((len(nearest), 1))
+    _average(nearest, int(n_neighbors), weights == "distance", is_squared, values, means)
+    return Scores(means, None)
+
+
+def _labelled_by_rank(fold: Fold) -> tuple[np.ndarray, Fold]:
+    values, ranks = np.unique(fold.y_fit, return_inverse=True)
+    return values, replace(fold, y_fit=ranks)
+
+
+def _nearest(fold: Fold, cache: Cache, k: int, p: float, metric: str) -> tuple[np.ndarray, bool]:
+    """The ordering, and whether its distances are squared."""
+    if k > len(fold.X_fit):
         raise NotCovered
     manhattan = metric == "manhattan" or (metric == "minkowski" and p == 1)
     measure = MANHATTAN_DISTANCE if manhattan else SQUARED_DISTANCE
-    depth = min(max(64, 1 << (int(n_neighbors) - 1).bit_length()), len(fold.X_fit))
+    depth = min(max(64, 1 << (int(k) - 1).bit_length()), len(fold.X_fit))
     nearest = cache.get((fold, "neighbours", measure, depth), lambda: _order(fold, measure, depth))
-    shares = np.zeros((len(nearest), fold.y_fit.max() + 1))
-    _vote(nearest, int(n_neighbors), weights == "distance", not manhattan, shares)
-    return Scores(shares[:, 1:] if shares.shape[1] == 2 else shares, None)
+    return nearest, not manhattan
 
 
 def _order(fold: Fold, measure: int, depth: int) -> np.ndarray:
@@ -170,3 +198,20 @@ def _vote(
             total += votes[c]
         for c in range(len(votes)):
             votes[c] /= total
+
+
+@compiled()
+def _average(
+    nearest: np.ndarray,
+    k: int,
+    by_distance: bool,
+    squared: bool,
+    values: np.ndarray,
+    means: np.ndarray,
+) -> None:
+    for query in range(len(nearest)):
+        keys, total, mass = nearest[query], 0.0, 0.0
+        for t in range(k):
+            weight = _weight(keys[t] >> 32, keys[0] >> 32, by_distance, squared)
+            total, mass = total + weight * values[np.uint32(keys[t])], mass + weight
+        means[query, 0] = total / mass

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from nestling.predictor.rule import raw_scores
+import numpy as np
+
+from nestling.predictor.rule import raw_scores, scoring_method
 from nestling.scorers.fold import FitError, Fold, Scores
 
 
-def score(fit: Callable[[], Any], fold: Fold) -> Scores:
+def score(fit: Callable[[], Any], fold: Fold, is_relative: bool = True) -> Scores:
     """The scores of the model that `fit` returns, unless it overflows or stops at its cap."""
     try:
         model = fit()
@@ -18,9 +20,14 @@ def score(fit: Callable[[], Any], fold: Fold) -> Scores:
         raise
     if getattr(model, "fit_status_", 0):
         raise FitError(f"The fit did not converge in {model.max_iter} iterations.")
-    return scores_of(model, fold)
+    return scores_of(model, fold, is_relative)
 
 
-def scores_of(model: Any, fold: Fold) -> Scores:
-    train = raw_scores(model, fold.X_real) if hasattr(model, "decision_function") else None
+def scores_of(model: Any, fold: Fold, is_relative: bool = True) -> Scores:
+    train = training_scores(model, fold) if is_relative else None
     return Scores(raw_scores(model, fold.X_test), train)
+
+
+def training_scores(model: Any, fold: Fold) -> np.ndarray | None:
+    """What gives a relative score its scale. A probability needs none."""
+    return None if scoring_method(model) == "predict_proba" else raw_scores(model, fold.X_real)

@@ -54,8 +54,11 @@ def solve(
     memory: np.ndarray,
     coefficients: np.ndarray,
     outputs: np.ndarray,
+    targets: np.ndarray,
 ) -> tuple[int, float]:
-    """Writes each member's signed coefficient and output, at its point.
+    """Adds each member's signed coefficient at its point, and writes its output there.
+
+    Any `targets` are what the members' outputs aim at, in place of their labels.
 
     Returns the steps taken, and the intercept, which is NaN if the kernel overflows.
     """
@@ -74,6 +77,8 @@ def solve(
     for t in range(size):
         problem.dual[BOUND, t] = bounds[0] if t < pair.first_count else -bounds[1]
         _set(problem, t, 0.0)
+        if len(targets):
+            problem.state[OUTPUT, t] = (1.0 if t < pair.first_count else -1.0) - targets[t]
         problem.state[DIAGONAL, t] = self_similarity(kernel, point_of(pair, t), spare)
         if not abs(problem.state[DIAGONAL, t]) < np.inf:
             return 0, np.nan
@@ -110,7 +115,7 @@ def solve(
                 for t in range(width):
                     problem.state[OUTPUT, t] += moved * rows.table[slot, t]
     for t in range(size):
-        coefficients[point_of(pair, t)] = problem.dual[COEFFICIENT, t]
+        coefficients[point_of(pair, t)] += problem.dual[COEFFICIENT, t]
         outputs[point_of(pair, t)] = problem.state[OUTPUT, t]
     return steps, _intercept(problem.state) if gap < np.inf else np.nan
 

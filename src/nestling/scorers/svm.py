@@ -1,8 +1,10 @@
-"""The fast scorer for SVC."""
+"""The fast scorers for SVC and SVR."""
 
+from dataclasses import replace
 from functools import cache as once
 from itertools import combinations
 from math import isfinite
+from typing import Any
 
 import numpy as np
 
@@ -11,10 +13,11 @@ from nestling.scorers.cache import Cache
 from nestling.scorers.compiled import aligned, on_cache_line
 from nestling.scorers.fold import FitError, Fold, Scores
 from nestling.scorers.kernel import RBF, Kernel, Pair, expand
-from nestling.scorers.points import Points, points_of
+from nestling.scorers.points import Points, lay_out, points_of
 
 UNCAPPED = 10_000_000
 """The cap when `max_iter` sets none, since float32 rounding could keep a fit going for ever."""
+_NO_TARGETS = np.empty(0)
 
 
 def score(
@@ -30,20 +33,48 @@ def score(
     max_iter: int = -1,
 ) -> Scores:
     points = points_of(fold, cache)
-    if kernel == "linear":
-        degree, gamma, coef0 = 1, 1.0, 0.0
-    elif gamma == "auto":
-        gamma = 1 / points.n_features
-    elif gamma == "scale":
-        variance = fold.X_fit.var()
-        gamma = 1 / (points.n_features * variance) if variance else 1.0
-    degree = RBF if kernel == "rbf" else int(degree)
-    function = _kernel(fold, cache, points, degree, float(gamma), float(coef0))
+    function = _kernel(fold, cache, points, kernel, degree, gamma, coef0)
     max_iter = max_iter if max_iter > 0 else UNCAPPED
     bounds = (C * points.class_weights(class_weight)).tolist()
     decisions = _decide_pairs(function, points, cache, bounds, float(tol), int(max_iter))
     scores = -decisions if len(bounds) == 2 else _one_against_rest(decisions, len(bounds))
     return Scores(scores[:, points.test].T, scores.take(points.real, axis=1).T)
+
+
+def regress(
+    fold: Fold,
+    cache: Cache,
+    y: np.ndarray,
+    C: float = 1.0,
+    epsilon: float = 0.1,
+    kernel: Any = "rbf",
+    degree: Any = 3,
+    gamma: float | str = "scale",
+    coef0: float = 0.0,
+    max_iter: float = -1,
+) -> np.ndarray:
+    """For the test rows. Each fitted row is two members: one at each edge of the tube."""
+    points = cache.get(
+        (fold, "points"), lambda: lay_out(replace(fold, y_fit=np.zeros(len(y), np.int64)))
+    )
+    function = _kernel(fold, cache, points, kernel, degree, gamma, coef0)
+    n, width, start = len(y), points.columns.shape[1], points.test.start
+    coefficients, outputs = np.zeros((1, n)), np.zeros((1, width))
+    memory = on_cache_line(cache.scratch(*smo.work_space(2 * n)))
+    problem = function, Pair(0, n, 0, n), (float(C), float(C)), 1e-3
+    cap, edges = int(max_iter if max_iter > 0 else UNCAPPED), np.append(y - epsilon, y + epsilon)
+    steps, intercept = smo.solve(*problem, cap, memory, coefficients[0], outputs[0], edges)
+    _require_solved(steps, cap, intercept)
+    # The solver's kernel is less a constant, which cancels since the coefficients sum to zero.
+    expand(function, coefficients, start, np.empty(width - start), outputs)
+    return outputs[0, points.test] + intercept
+
+
+def _require_solved(steps: int, max_iter: int, intercept: float) -> None:
+    if steps >= max_iter:
+        raise FitError(f"The fit did not converge in {max_iter} iterations.")
+    if not isfinite(intercept):
+        raise FitError("The fit overflowed.")
 
 
 def _decide_pairs(
@@ -58,13 +89,9 @@ def _decide_pairs(
     for index, (a, b) in enumerate(pairs):
         pair = Pair(starts[a], starts[a + 1] - starts[a], starts[b], starts[b + 1] - starts[b])
         limits = bounds[a], bounds[b]
-        steps, intercept = smo.solve(
-            kernel, pair, limits, tol, max_iter, memory, coefficients[index], outputs[index]
-        )
-        if steps >= max_iter:
-            raise FitError(f"The fit did not converge in {max_iter} iterations.")
-        if not isfinite(intercept):
-            raise FitError("The fit overflowed.")
+        results = coefficients[index], outputs[index], _NO_TARGETS
+        steps, intercept = smo.solve(kernel, pair, limits, tol, max_iter, memory, *results)
+        _require_solved(steps, max_iter, intercept)
         if abs(intercept) < 1e-6 and kernel.degree == RBF and pair.first_count == pair.second_count:
             intercept = _rounding_remnant(kernel, pair, limits[0], tol)
         intercepts[index] = intercept
@@ -102,12 +129,20 @@ def _pair_signs(n_classes: int) -> np.ndarray:
 
 
 def _kernel(
-    fold: Fold, cache: Cache, points: Points, degree: int, gamma: float, coef0: float
+    fold: Fold, cache: Cache, points: Points, name: str, degree: int, gamma: Any, coef0: float
 ) -> Kernel:
+    if name == "linear":
+        degree, gamma, coef0 = 1, 1.0, 0.0
+    elif gamma == "auto":
+        gamma = 1 / points.n_features
+    elif gamma == "scale":
+        variance = fold.X_fit.var()
+        gamma = 1 / (points.n_features * variance) if variance else 1.0
+    degree = RBF if name == "rbf" else int(degree)
     n_fit, width = points.n_fit, points.columns.shape[1]
     measures, known = cache.get_if_kept(
         (fold, "distances" if degree == RBF else "dot products"),
         n_fit * (4 * width + 1),
         lambda: (aligned(n_fit, width), np.zeros(n_fit, bool)),
     ) or (aligned(1, width), np.zeros(0, bool))
-    return Kernel(points.columns, measures, known, degree, gamma, coef0)
+    return Kernel(points.columns, measures, known, degree, float(gamma), float(coef0))

@@ -1,29 +1,28 @@
 """The weights of a blend's members."""
 
+from collections.abc import Callable
+
 import numpy as np
-from scipy import optimize, special
+from scipy import optimize
 
 SHRINKAGE = 15.0
-"""The pull towards equal weights, against the log loss summed over the rows."""
+"""The pull towards equal weights, against minus the log likelihood of all rows."""
+
+Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
+"""From blended logits to minus the log likelihood of one repeat, and its gradient."""
 
 
-def blend_weights(
-    odds: np.ndarray, y: np.ndarray, repeats: int, sample_weight: np.ndarray | None
-) -> np.ndarray:
-    """At least 0, and summing to 1. `odds` is members by rows by classes, or only the event's.
+def blend_weights(logits: np.ndarray, loss: Loss, n_rows: float) -> np.ndarray:
+    """At least 0, and summing to 1. `logits` is members by rows by columns.
 
     Free weights fit the noise of a small table, so only many rows can move them far from equal.
     """
-    if odds.shape[2] == 1:
-        odds = np.concatenate([np.zeros_like(odds), odds], axis=2)
-    equal, truth = np.full(len(odds), 1 / len(odds)), np.eye(odds.shape[2])[y]
-    mass = (np.ones(len(y)) if sample_weight is None else sample_weight)[:, None] / repeats
+    equal = np.full(len(logits), 1 / len(logits))
 
     def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        logs, pull = special.log_softmax(np.tensordot(weights, odds, 1), axis=1), weights - equal
-        loss = SHRINKAGE * pull @ pull - (mass * truth * logs).sum()
-        gradient = 2 * SHRINKAGE * pull + np.tensordot(odds, mass * (np.exp(logs) - truth), 2)
-        return loss / mass.sum(), gradient / mass.sum()
+        (value, slopes), pull = loss(np.tensordot(weights, logits, 1)), weights - equal
+        gradient = 2 * SHRINKAGE * pull + np.tensordot(logits, slopes, 2)
+        return (SHRINKAGE * pull @ pull + value) / n_rows, gradient / n_rows
 
     found = optimize.minimize(
         loss_and_gradient,

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import special
 
 from nestling.errors import NestlingError
-from nestling.results import Estimate, Predictions
+from nestling.predictions import Predictions
+from nestling.results import Estimate
 from nestling.stats.intervals import patients_by_class
 from nestling.stats.metrics import Metric, Scored
 from nestling.stats.metrics.own import extremes

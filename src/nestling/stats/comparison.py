@@ -8,17 +8,19 @@ import numpy as np
 from scipy import special
 
 from nestling.errors import NestlingError, unknown
-from nestling.results import Estimate, JobResult, Predictions
+from nestling.predictions import Predictions
+from nestling.results import Estimate, JobResult
 from nestling.stats import bootstrap
 from nestling.stats.cohorts import cohorts, names_of
 from nestling.stats.intervals import patients_by_class
 from nestling.stats.metrics import (
-    METRICS,
+    BY_TASK,
     Metric,
     Scored,
     metrics_of,
     refuse_descriptive,
     tuned_metric,
+    usual_metric,
 )
 
 LEVEL = 0.05
@@ -98,10 +100,11 @@ def _but_for_seed(job: JobResult) -> tuple[str, ...]:
 
 
 def choose_metric(results: list[JobResult], metric: str | None) -> str:
-    """The one asked for, else the one that every job was tuned for, else AUC."""
+    """The one asked for, else the one that every job was tuned for, else the task's usual one."""
     tuned, shared = {result.method.metric for result in results}, shared_metrics(results)
     if metric is None:
-        return tuned.pop() if len(tuned) == 1 and tuned <= shared.keys() else "roc_auc"
+        is_shared = len(tuned) == 1 and tuned <= shared.keys()
+        return tuned.pop() if is_shared else usual_metric(results[0].method.task).name
     refuse_descriptive(metric)
     if metric in tuned - shared.keys():
         raise NestlingError(
@@ -116,7 +119,8 @@ def choose_metric(results: list[JobResult], metric: str | None) -> str:
 def shared_metrics(results: list[JobResult]) -> dict[str, Metric]:
     """A user's own metric is among them only if every job has that very function."""
     own = {result.method.model_dump_json(include={"metric", "own_metric"}) for result in results}
-    return metrics_of(results[0].method) if len(own) == 1 else METRICS
+    method = results[0].method
+    return metrics_of(method) if len(own) == 1 else BY_TASK[method.task]
 
 
 def ranked(results: list[JobResult], metric: str) -> list[tuple[str, JobResult]]:
@@ -136,7 +140,7 @@ def compare(results: list[JobResult], metric: str | None = None) -> Comparison:
     _require_one_honest_cohort(results)
     metric = choose_metric(results, metric)
     definition = metrics_of(results[0].method)[metric]
-    sign, jobs = definition.sign, ranked(results, metric)
+    jobs = ranked(results, metric)
     leader = jobs[0][1]
     owners = {key: job for _, job in reversed(jobs) for key in job.yardstick_names}
     owners = {key: owners[key] for _, job in jobs for key in job.yardstick_names}
@@ -148,15 +152,12 @@ def compare(results: list[JobResult], metric: str | None = None) -> Comparison:
     contenders = [*(_own(job) for _, job in jobs), *map(_yardstick, owners.values(), owners)]
     patients, folds = _covariances(leader, contenders, definition)
     rarest = patients_by_class(leader.predictions).min()
-    tests = [(None, None), *_paired_tests(values, [patients, folds], len(jobs), rarest)]
+    tests = [(None, None), *_paired_tests(values, [patients, folds], len(jobs), rarest, definition)]
     entries = [Entry(*row, row[2][metric], *test) for row, test in zip(rows, tests, strict=True)]
     contest = slice(len(jobs))
-    factor = leader.variance_factor
-    gain = sign * selection_gain(sign * values[contest], patients[contest, contest], factor)
-    limits = definition.bounds(len(leader.data.classes))
-    corrected = np.clip(np.subtract(entries[0].estimate, gain), *limits)
+    corrected = _corrected(entries[0], values[contest], patients[contest, contest], definition)
     yardsticks = dict(zip(owners, entries[len(jobs) :], strict=True))
-    return Comparison(metric, entries[contest], yardsticks, Estimate(*corrected.tolist()))
+    return Comparison(metric, entries[contest], yardsticks, corrected)
 
 
 def difference_from(job: JobResult, other: Predictions, metric: Metric) -> Estimate:
@@ -198,6 +199,21 @@ def holm(p_values: np.ndarray) -> np.ndarray:
     return np.minimum(adjusted, 1)[np.argsort(order)]
 
 
+def _corrected(
+    leader: Entry, values: np.ndarray, covariance: np.ndarray, metric: Metric
+) -> Estimate:
+    assert leader.result
+    factor, limits = leader.result.variance_factor, metric.bounds(len(leader.result.data.classes))
+    if not metric.ends:
+        gain = metric.sign * selection_gain(metric.sign * values, covariance, factor)
+        return Estimate(*np.clip(np.subtract(leader.estimate, gain), *limits).tolist())
+    # Errors vary by factors. On their own scale, a job with one vast error could seem to win.
+    perfect = limits[0] if metric.lower_is_better else limits[1]
+    errors = np.maximum(np.abs(values - perfect), 1e-100)
+    gain = selection_gain(-np.log(errors), covariance / np.outer(errors, errors), factor)
+    return Estimate(*(perfect + np.subtract(leader.estimate, perfect) * np.exp(gain)).tolist())
+
+
 def _require_one_honest_cohort(results: list[JobResult]) -> None:
     if not results:
         raise NestlingError("There is no job to compare.")
@@ -222,7 +238,7 @@ def _second_minus_first(
     job: JobResult, pair: list[_Contender], values: list[float], metric: Metric
 ) -> Estimate:
     covariances, rarest = _covariances(job, pair, metric), patients_by_class(job.predictions).min()
-    return _paired_tests(np.array(values), list(covariances), 2, rarest)[0][0]
+    return _paired_tests(np.array(values), list(covariances), 2, rarest, metric)[0][0]
 
 
 def _covariances(
@@ -249,13 +265,14 @@ def _covariances(
 
 
 def _paired_tests(
-    values: np.ndarray, covariances: list[np.ndarray], n_jobs: int, rarest: float
+    values: np.ndarray, covariances: list[np.ndarray], n_jobs: int, rarest: float, metric: Metric
 ) -> list[tuple[Estimate, float]]:
     """Each later entry against the first, by a t test on the larger of the variances."""
     first, second = np.triu_indices(n_jobs, 1, len(values))
     variances = [c[first, first] + c[second, second] - 2 * c[first, second] for c in covariances]
     # Jobs that agree on every patient may still differ on a new one.
-    error = np.sqrt(np.max(variances, axis=0, initial=0) + (0.1 / rarest) ** 2)
+    least = 0.1 / rarest * ((values[0] or 1e-12) if metric.has_unit else 1)
+    error = np.sqrt(np.max(variances, axis=0, initial=0) + least**2)
     difference, freedom = values[second] - values[first], max(rarest - 1, 1)
     adjusted = 2 * special.stdtr(freedom, -np.abs(difference) / error)
     # Whether any job beats a yardstick is one question, and whether jobs differ is another.

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from nestling.results import Estimate, Predictions, StudySummary
+from nestling.predictions import Predictions
+from nestling.results import Estimate, StudySummary
 from nestling.stats.metrics import METRICS, Metric, Scored
 from nestling.stats.metrics.metric import Headcount
 
@@ -50,7 +51,10 @@ def estimates(
         moves, patients = metric.influence(scored), metric.patients(headcount)
         variance = _variance(metric, moves, outer, scored, factor, rate_factor) * scarcity
         floor, ceiling = metric.bounds(scored.n_classes)
-        low, high = _ends(value, variance, patients, floor, ceiling)
+        if metric.ends:
+            low, high = metric.ends(value, variance)
+        else:
+            low, high = _ends(value, variance, patients, floor, ceiling)
         if metric.unflattered:
             unflattered = metric.unflattered(scored, value)
             low = min(low, _ends(unflattered, variance, patients, floor, ceiling)[0])
@@ -74,8 +78,8 @@ def estimates(
 def patients_by_class(outer: Predictions) -> np.ndarray:
     """The patients who hold each class. Unequal shares of its rows count for fewer (Kish 1965)."""
     rows = [
-        np.bincount(outer.group, outer.weights * (outer.label == label))
-        for label in range(outer.probabilities.shape[1])
+        np.bincount(outer.group, outer.weights * (outer.strata == label))
+        for label in range(outer.n_strata)
     ]
     return np.array([each.sum() ** 2 / ((each**2).sum() or 1) for each in rows])
 
@@ -109,10 +113,9 @@ def _variance(
         return crossed * max(_sum_of_squares(moves, outer.group), least)
     if factor == 1:
         return _sum_of_squares(moves, outer.group)
-    means = np.bincount(outer.label, moves) / np.maximum(
-        np.bincount(outer.label, outer.weights), 1e-12
-    )
-    of_rate = means[outer.label] * outer.weights
+    strata = outer.strata.clip(0)
+    means = np.bincount(strata, moves) / np.maximum(np.bincount(strata, outer.weights), 1e-12)
+    of_rate = means[strata] * outer.weights
     within = _sum_of_squares(moves - of_rate, outer.group)
     return crossed * within + rate_factor * _sum_of_squares(of_rate, outer.group)
 
@@ -136,6 +139,8 @@ def _ends(
 def _headcount(outer: Predictions, matrix: np.ndarray) -> Headcount:
     actual = patients_by_class(outer)
     total = actual.sum()
+    if not matrix.any():
+        return Headcount(*[np.maximum(actual, 0.5)] * 3)
     # Half a patient keeps the interval finite for a class that is never predicted.
     called = np.clip(total * matrix.sum(axis=0) / matrix.sum(), 0.5, total - 0.5)
     return Headcount(actual, called, np.maximum(total * outer.probabilities.mean(axis=0), 1e-9))

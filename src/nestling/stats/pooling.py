@@ -13,6 +13,12 @@ from nestling.stats.intervals import Z
 Scale = tuple[Callable[[Any], Any], Callable[[Any], Any]]
 SCALES: dict[str, Scale] = {
     "roc_auc": (special.logit, special.expit),
+    "c_index": (special.logit, special.expit),
+    "rmse": (
+        lambda value: np.log(np.maximum(value, 1e-300)),
+        lambda logs: np.exp(np.minimum(logs, 700)),
+    ),
+    "mean_error": (np.asarray, np.asarray),
     "calibration_slope": (np.asarray, np.asarray),
     "observed_expected": (np.log, lambda logs: np.exp(np.minimum(logs, 700))),
 }
@@ -58,9 +64,9 @@ def _with_error(metric: str, estimate: Estimate) -> tuple[float, float]:
     value, low, high = estimate
     if metric == "observed_expected" and value == 0:
         return math.log(0.5 / (Z**2 / high + 0.5)), math.sqrt(1 / 0.5)
-    if metric == "roc_auc" and value in (0, 1):
+    if metric in ("roc_auc", "c_index") and value in (0, 1):
         reach = high - low
         n = Z**2 * (1 - reach) / reach
         return (2 * value - 1) * math.log((n + 0.5) / 0.5), math.sqrt(1 / (n + 0.5) + 1 / 0.5)
     centre, end = SCALES[metric][0](np.array([value, low]))
-    return float(centre), float((centre - end) / Z)
+    return float(centre), max(float((centre - end) / Z), 1e-150)

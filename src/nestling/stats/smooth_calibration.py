@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import interpolate, special
 
-from nestling.results import Predictions
+from nestling.predictions import Predictions
 from nestling.stats.intervals import Z
 from nestling.stats.metrics import Scored
 from nestling.stats.regression import log_odds_of, regress

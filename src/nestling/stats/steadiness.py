@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from nestling.results import Predictions, Steadiness
+from nestling.predictions import Predictions
+from nestling.results import Steadiness
 
 
 def risks_by_row(tested: Predictions) -> pd.DataFrame:
@@ -20,6 +21,8 @@ def risks_by_row(tested: Predictions) -> pd.DataFrame:
 
 
 def steadiness(tested: Predictions) -> Steadiness | None:
+    if not tested.probabilities.size:
+        return None
     risks = risks_by_row(tested)
     if risks.empty:
         return None

@@ -78,7 +78,7 @@ class Delivery:
         return bool(self._logs) and waiting >= self._store.writer.batch_size
 
     def finish(self, job: Job, result: JobResult) -> None:
-        from nestling.report.pictures import save_job_pictures
+        from nestling.report.job_pictures import save_job_pictures
         from nestling.tracking import job_files
 
         with self._store.errors(), tempfile.TemporaryDirectory() as scratch:

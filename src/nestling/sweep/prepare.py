@@ -3,9 +3,10 @@
 import math
 from collections.abc import Callable
 
+import numpy as np
+
 from nestling.data.dataset import Dataset
 from nestling.data.load import load
-from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError
 from nestling.naming import job_names
 from nestling.nested import units
@@ -15,7 +16,7 @@ from nestling.nested.search import is_grid
 from nestling.nested.search_space import SearchSpace
 from nestling.pipeline.mixes import refusals
 from nestling.settings import Method, Settings
-from nestling.stats.metrics import tuned_metric
+from nestling.stats.metrics import Scored, tuned_metric
 from nestling.stats.metrics.own import try_out
 from nestling.sweep.job import Request
 from nestling.tasks import TASKS
@@ -23,14 +24,18 @@ from nestling.tasks import TASKS
 MAX_GRID = 100_000
 
 
-def prepare(jobs: list[Settings], read: Callable[[DatasetSpec], Dataset] = load) -> list[Request]:
-    datasets: dict[str, Dataset] = {}
+def prepare(jobs: list[Settings], read: Callable[..., Dataset] = load) -> list[Request]:
+    """`read` takes the `spec` and `read_target`."""
+    tables: dict[str, Dataset] = {}
+    posed: dict[tuple, Dataset] = {}
     requests: dict[str, Request] = {}
     for name, settings in zip(job_names([job.method for job in jobs]), jobs, strict=True):
-        method, spec = settings.method, repr(settings.method.dataset)
-        if spec not in datasets:
-            datasets[spec] = read(method.dataset)
-        dataset = datasets[spec]
+        method, task = settings.method, TASKS[settings.method.task]
+        if (key := f"{task.name} {method.dataset!r}") not in tables:
+            tables[key] = read(spec=method.dataset, read_target=task.read_target)
+        method, dataset = task.pose(method, tables[key])
+        # One object, since its splits and its hashes are cached on it.
+        dataset = posed.setdefault((key, method.horizon, dataset.checks), dataset)
         method = suited(method, dataset)
         settings = settings.model_copy(update={"method": method})
         space = _checked_space(method, dataset)
@@ -61,7 +66,6 @@ def suited(method: Method, dataset: Dataset) -> Method:
     for refusal in filter(
         None,
         [
-            TASKS[method.task].refusal(method, dataset),
             units.refusal(method, dataset),
             *(line for each in method.single_methods() for line in refusals(each, dataset)),
         ],
@@ -70,5 +74,7 @@ def suited(method: Method, dataset: Dataset) -> Method:
     if own := method.own_metric:
         labels = (dataset.class_values or dataset.classes) if len(dataset.classes) > 2 else ()
         method = method.model_copy(update={"own_metric": own.model_copy(update={"labels": labels})})
-        try_out(tuned_metric(method), dataset.y, dataset.weights)
+        task, rows = TASKS[method.task], np.arange(len(dataset.y))
+        constant = task.predictions(dataset, rows, task.baseline(dataset, rows, len(rows)))
+        try_out(tuned_metric(method), Scored.of(constant))
     return method

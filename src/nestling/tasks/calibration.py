@@ -6,6 +6,7 @@ import numpy as np
 
 from nestling.predictor.rule import Rule
 from nestling.scorers.compiled import compiled
+from nestling.scorers.fold import Scores
 from nestling.settings import Threshold
 
 MIN_SLOPE = 1e-3
@@ -19,6 +20,14 @@ def standardisation(train: np.ndarray | None, n_columns: int) -> tuple[np.ndarra
     folds. Probabilities (`train` is None) already do. Scores with no spread get a factor of 0.
     """
     return (np.zeros(n_columns), np.ones(n_columns)) if train is None else _moments(train)
+
+
+def standardised_tests(folds: list[Scores]) -> np.ndarray:
+    parts = []
+    for scores in folds:
+        centre, inverse_spread = standardisation(scores.train, scores.test.shape[1])
+        parts.append((scores.test - centre) * inverse_spread)
+    return np.concatenate(parts)
 
 
 def learn_rule(

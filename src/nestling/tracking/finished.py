@@ -67,7 +67,8 @@ def also_in(experiment_id: str) -> str:
 
 def load_result(store: Store, run: Run, trials: bool = False, model: bool = False) -> JobResult:
     """Raises DamagedError if a file is missing or cut short."""
-    needed = job_files.needed_to_compare(int(run.data.tags.get(runs.N_SCORES, 0)))
+    task = run.data.params.get("task", "classification")
+    needed = job_files.needed_to_compare(task, int(run.data.tags.get(runs.N_SCORES, 0)))
     with folder(store, run, None if trials or model else needed) as (path, is_whole):
         result = job_files.load(path, run.info.run_id, trials, model)
         if is_whole:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from nestling.results import Predictions
+from nestling.predictions import Predictions
 from nestling.settings import OFF, PLAIN_CODING
 
 

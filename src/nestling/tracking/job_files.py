@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import yaml
 
 from nestling.data.formats.safe_csv import as_csv
 from nestling.errors import NestlingError
+from nestling.predictions import KINDS, Predictions
 from nestling.predictor import saved
 from nestling.predictor.model import Predictor
-from nestling.results import FORMAT, SCORE, YARDSTICKS, JobResult, Predictions
+from nestling.results import FORMAT, SCORE, YARDSTICKS, JobResult
 from nestling.settings import MASK
 from nestling.tracking import format1
 from nestling.tracking.model_folder import MODEL, MODEL_FILE, save_model
@@ -28,9 +28,9 @@ class DamagedError(NestlingError):
     """One of a job's files is missing or cut short."""
 
 
-def needed_to_compare(n_scores: int) -> list[str]:
+def needed_to_compare(task: str, n_scores: int) -> list[str]:
     """The result, its predictions, and those of each yardstick."""
-    yardsticks = [*YARDSTICKS, *(f"score_{number}" for number in range(n_scores))]
+    yardsticks = [*YARDSTICKS[task], *(f"score_{number}" for number in range(n_scores))]
     return ["result.json", "predictions.csv", *(f"predictions_{name}.csv" for name in yardsticks)]
 
 
@@ -41,7 +41,8 @@ def save(result: JobResult, folder: Path) -> None:
     )
     (folder / "config.yaml").write_text(config, encoding="utf-8")
     tables = [result.predictions, *(result.yardsticks[key] for key in result.yardstick_names)]
-    for name, each in zip(needed_to_compare(len(result.data.scores))[1:], tables, strict=True):
+    names = needed_to_compare(result.method.task, len(result.data.scores))[1:]
+    for name, each in zip(names, tables, strict=True):
         (folder / name).write_bytes(as_csv(each.to_frame(result.data.classes)))
     if result.breakdowns:
         (folder / "breakdowns.csv").write_bytes(as_csv(result.breakdown_frame()))
@@ -60,10 +61,11 @@ def load(folder: Path, run_id: str, trials: bool = False, model: bool = False) -
     with reading("result.json"):
         classes, is_format_1 = fields["data"]["classes"], "steps" not in fields["method"]
         scores = [SCORE + name for name in fields["data"].get("scores", ())]
-    names, tables = needed_to_compare(len(scores))[1:], []
+        task = fields["method"].get("task", "classification")
+    names, tables = needed_to_compare(task, len(scores))[1:], []
     for name in names:
         with reading(name):
-            tables.append(_read_predictions(_whole_lines(folder / name), classes))
+            tables.append(_read_predictions(_whole_lines(folder / name), task, classes))
     with reading("result.json"):
         fields = format1.upgrade(fields, tables[0]) if is_format_1 else fields
         n_predictions = fields["n_predictions"]
@@ -72,7 +74,7 @@ def load(folder: Path, run_id: str, trials: bool = False, model: bool = False) -
             raise DamagedError(f"{name} is cut short or unreadable")
     fields |= {
         "predictions": tables[0],
-        "yardsticks": dict(zip([*YARDSTICKS, *scores], tables[1:], strict=True)),
+        "yardsticks": dict(zip([*YARDSTICKS[task], *scores], tables[1:], strict=True)),
     }
     if trials:
         with reading("trials.csv"):
@@ -129,15 +131,7 @@ def load_model(folder: Path) -> Predictor:
         ) from error
 
 
-def _read_predictions(file: Path, classes: list[str]) -> Predictions:
+def _read_predictions(file: Path, task: str, classes: list[str]) -> Predictions:
     text = {"label": str, "predicted": str}
     table = pd.read_csv(file, dtype=text, keep_default_na=False)
-    # A name that a spreadsheet would run as a formula was written with a quote before it.
-    codes = {f"'{name}": i for i, name in enumerate(classes)} | {
-        n: i for i, n in enumerate(classes)
-    }
-    coded = table.assign(**{name: table[name].map(codes) for name in text})
-    whole_numbers = {name: np.array(coded[name], np.int64) for name in table.columns[:6]}
-    weight = table.pop("weight").to_numpy(float, copy=True) if "weight" in table else None
-    probabilities = np.array(table.iloc[:, 6:], float, order="C")
-    return Predictions(**whole_numbers, probabilities=probabilities, weight=weight)
+    return KINDS[task].from_frame(table, tuple(classes))

@@ -57,9 +57,10 @@ def save_model(result: JobResult, folder: Path) -> None:
 
 def _signature(model: Predictor) -> ModelSignature:
     """Any cell goes in any column: each of MLflow's other types refuses integers, gaps or text."""
+    kind = type(model.class_values[0]) if model.classes else float
     outputs: list = [
-        ColSpec(_CLASS_TYPES.get(type(model.class_values[0]), "string"), "predicted", False),
-        *(ColSpec("double", f"probability_{name}", False) for name in model.classes),
+        ColSpec(_CLASS_TYPES.get(kind, "string"), "predicted", False),
+        *(ColSpec("double", name, False) for name in model.number_columns),
         ColSpec("string", "note"),
     ]
     if model.caution:

@@ -34,7 +34,7 @@ def origin() -> dict[str, str]:
 def describe_dataset(dataset: Dataset) -> LoggedDataset:
     """Its name, digest and columns, and no value."""
     types = {name: "string" if name in dataset.levels else "double" for name in dataset.features}
-    types[dataset.target] = "string"
+    types[dataset.target] = "string" if dataset.classes else "double"
     columns = [{"type": kind, "name": name, "required": True} for name, kind in types.items()]
     return LoggedDataset(
         name=dataset.name[:500],

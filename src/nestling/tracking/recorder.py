@@ -123,7 +123,7 @@ class Recorder:
         links, tags = views.share(self._trials, self.run_id, {"": listed} | by_study)
         self._studies_link, self._trial_links = links.pop(""), links
         self._tag(self._trials, tags)
-        self._tag(self._jobs, views.job_list(self._method.metric))
+        self._tag(self._jobs, views.job_list(self._method.metric, self._method.task))
 
     def _tag(self, experiment: Experiment, tags: dict[str, str]) -> None:
         if new := {key: value for key, value in tags.items() if experiment.tags.get(key) != value}:

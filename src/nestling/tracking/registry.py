@@ -81,6 +81,7 @@ def version_tags(result: JobResult, metric: str, estimates: dict[str, Estimate])
     tags = {
         "dataset": result.data.name,
         "target": result.data.target,
+        "task": result.method.task,
         "metric": metric,
         runs.FORMAT_TAG: str(result.format),
     }
@@ -89,7 +90,7 @@ def version_tags(result: JobResult, metric: str, estimates: dict[str, Estimate])
         tags["decision_rule"] = result.method.threshold.in_words
     if result.final.threshold is not None:
         tags["threshold"] = repr(result.final.threshold)
-    for key in (key for key in (metric, *HEADLINE) if key in estimates):
+    for key in (key for key in (metric, *HEADLINE[result.method.task]) if key in estimates):
         tags |= _estimate_tags(key, estimates[key])
     if result.optimistic:
         tags[runs.OPTIMISTIC] = result.optimistic
@@ -112,10 +113,10 @@ def _try_model(store: Store, run: Run) -> None:
                 ours.patient_column = served.get_raw_model().patient_column = None
             with warnings.catch_warnings(action="ignore"):
                 answers = [each.predict(_plausible_row(ours)) for each in (ours, served)]
-        columns = [f"probability_{name}" for name in ours.classes]
+        columns = list(ours.number_columns)
         first, second = (answer[columns].to_numpy(float) for answer in answers)
         if not np.allclose(first, second):
-            raise ValueError("it gives no probability, or another one under MLflow")
+            raise ValueError("it gives no number, or another one under MLflow")
     except Exception as error:  # a user's classifier may be absent here, or raise anything
         raise NestlingError(
             f"Nothing was registered, since the model of run {run.info.run_id} does not predict: "

@@ -26,7 +26,7 @@ STUDY, NAMESAKES = "nestling.study", "nestling.namesakes"
 NOTE, USER = "mlflow.note.content", "mlflow.user"
 MAX_NAME, MAX_PARAM, MAX_TAG = 250, 6000, 8000
 MOST_COLUMNS = 12
-VIEW_TAG = job_list("roc_auc")
+VIEW_TAG = job_list("roc_auc", "classification")
 _WITHIN = " · "
 
 
@@ -172,7 +172,7 @@ class Layout:
         tags = self._tags("trial", study, study_id)
         if trial.error:
             tags[ERROR] = trial.error
-        else:
+        elif trial.matrix:
             tags["confusion_matrix"] = _matrix_json(trial.matrix, self._classes)
         if trial.stopped:
             tags[STOPPED] = trial.stopped
@@ -261,10 +261,9 @@ def _counts(matrix: list[list[float]]) -> dict[str, float]:
 def _fitted_tags(
     study: StudySummary, matrix: list[list[float]], classes: tuple[str, ...]
 ) -> dict[str, str]:
-    return {
-        "confusion_matrix": _matrix_json(matrix, classes),
-        "fitted_class_counts": json.dumps(study.class_counts),
-    }
+    tags = {"confusion_matrix": _matrix_json(matrix, classes)} if matrix else {}
+    counts = {"fitted_class_counts": json.dumps(study.class_counts)} if study.class_counts else {}
+    return tags | counts
 
 
 def _matrix_json(matrix: list[list[float]], classes: tuple[str, ...]) -> str:

@@ -14,7 +14,7 @@ from mlflow.exceptions import MlflowException
 
 from nestling.errors import NestlingError, unknown
 from nestling.registered import Recalibration, Registered, ValidationRecord
-from nestling.results import Estimate
+from nestling.results import Estimate, JobResult
 from nestling.settings import Threshold
 from nestling.tracking import finished, recalibrated, runs
 from nestling.tracking.job_files import DamagedError
@@ -29,6 +29,12 @@ class InUse(NamedTuple):
     rule: Threshold | None = None
     target: str | None = None
     event: str | None = None
+    task: str | None = None
+
+    def predicts_otherwise(self, job: JobResult) -> bool:
+        event = job.data.classes[1] if job.data.classes else None
+        pairs = zip(self[1:], (job.data.target, event, job.method.task), strict=True)
+        return any(theirs not in (None, ours) for theirs, ours in pairs)
 
 
 def in_use(store: Store, name: str, alias: str) -> InUse:
@@ -43,7 +49,7 @@ def in_use(store: Store, name: str, alias: str) -> InUse:
     rule = params.get("threshold.rule", tagged_rule)
     value = params.get("threshold.value", tagged_value or None)
     threshold = Threshold(rule=rule, value=value) if rule else None
-    return InUse(threshold, tags.get("target"), tags.get("event"))
+    return InUse(threshold, tags.get("target"), tags.get("event"), tags.get("task"))
 
 
 def record_validation(

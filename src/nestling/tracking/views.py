@@ -50,9 +50,9 @@ class View:
         }
 
 
-def job_list(metric: str) -> dict[str, str]:
+def job_list(metric: str, task: str) -> dict[str, str]:
     """The tag that saves the view of an experiment's jobs, with the tuned metric first."""
-    metrics = dict.fromkeys([metric, f"{metric}_low", f"{metric}_high", *HEADLINE])
+    metrics = dict.fromkeys([metric, f"{metric}_low", f"{metric}_high", *HEADLINE[task]])
     return {PREFIX + JOB_LIST: json.dumps(View(tuple(metrics), name_width=360).columns)}
 
 

@@ -27,6 +27,12 @@ def choose_best(
                 f"These jobs have several {option}s. Add --{option} with one of: "
                 f"{', '.join(map(shlex.quote, names))}"
             )
+    if len(tasks := sorted({job.method.task for job in results})) > 1:
+        own = [[job for job in results if job.method.task == task] for task in tasks]
+        leaders = [ranked(s, choose_metric(s, None))[0] for jobs in own for s in contests(jobs)]
+        raise NestlingError(
+            _offer(f"These jobs have the tasks {' and '.join(tasks)}.", leaders, None, command)
+        )
     found = contests(results, metric)
     if not found:
         raise NestlingError(
@@ -44,7 +50,7 @@ def choose_best(
     choice = _choice(found[0], metric)
     jobs = ranked(found[0], choice.metric)
     data, rule = choice.job.data, choice.job.method.threshold
-    if in_use.target not in (None, data.target) or in_use.event not in (None, data.classes[1]):
+    if in_use.predicts_otherwise(choice.job):
         event = f", event '{in_use.event}'" if in_use.event else ""
         problem = (
             f"The alias predicts target '{in_use.target}'{event}, and the leader predicts "
@@ -83,8 +89,9 @@ def _offer(
     for name, job in jobs:
         data, shown = job.data, choose_metric([job], metric)
         patients = f" of {data.n_patients:,} patients" if data.n_patients else ""
+        rule = f", decision rule {job.method.threshold.in_words}" if data.classes else ""
         lines += [
-            f"- {name}, decision rule {job.method.threshold.in_words}: {shown} "
+            f"- {name}{rule}: {shown} "
             f"{job.estimates[shown]}. {data.n_rows:,} rows{patients}, {len(data.features):,} "
             f"features, {describe_splits(job.method)}. Data hash {data.digest[:SHORT_ID]}, "
             f"run on {datetime.fromtimestamp(job.started / 1000):%Y-%m-%d at %H:%M}.",

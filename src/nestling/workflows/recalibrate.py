@@ -9,6 +9,7 @@ from nestling.errors import NestlingError
 from nestling.external import recalibration
 from nestling.registered import Recalibration, Registered
 from nestling.report.model_pages.history import recalibration_in_words
+from nestling.tasks import TASKS
 from nestling.tracking import recalibrated, registry, versions
 from nestling.tracking.store import Store
 from nestling.workflows.reading import read_model
@@ -31,6 +32,11 @@ def recalibrate(
 ) -> NewVersion:
     parent = read_model(store, reference)
     job = parent.job
+    if not TASKS[job.method.task].has_classes:
+        raise NestlingError(
+            f"recalibrate takes models of classes, and this one has task={job.method.task}. "
+            "validate measures its calibration on the cohort."
+        )
     if alias:
         _check_alias(store, parent, alias)
     if "dataset.subgroups" in typed:
@@ -69,9 +75,11 @@ def recalibrate(
 
 def _check_alias(store: Store, parent: Registered, alias: str) -> None:
     registry.check_names(parent.name, alias)
-    data, in_use = parent.job.data, versions.in_use(store, parent.name, alias)
-    own = parent.job.method.threshold, data.target, data.classes[-1]
-    if any(theirs not in (None, ours) for theirs, ours in zip(in_use, own, strict=True)):
+    in_use = versions.in_use(store, parent.name, alias)
+    if in_use.predicts_otherwise(parent.job) or in_use.rule not in (
+        None,
+        parent.job.method.threshold,
+    ):
         raise NestlingError(
             f"@{alias} names a model with another target, event or decision rule. Choose another "
             "alias."

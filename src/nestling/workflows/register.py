@@ -58,7 +58,11 @@ def _describe(choice: Choice, results: list[JobResult], is_named: bool) -> str:
     else:
         how = "Named with --run" if is_named else "The only honest job with these splits"
     rule = f"Decision rule: {job.method.threshold.in_words}."
-    if len(job.data.classes) > 2 and job.method.threshold.rule != "model":
+    if not job.data.classes:
+        rule = (
+            f"Its 95% prediction intervals covered {job.estimates['coverage']} of held-out values."
+        )
+    elif len(job.data.classes) > 2 and job.method.threshold.rule != "model":
         rule = "Decision rule: the class with the largest probability relative to its prevalence."
     elif (threshold := job.final.threshold) is not None:
         event = job.data.classes[1]

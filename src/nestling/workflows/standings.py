@@ -121,9 +121,7 @@ def _notes(found: Comparison) -> list[str]:
             f"{found.metric} {found.corrected}. Report this one.",
         ]
     if differ_in_features([entry.result for entry in found.entries if entry.result]):
-        notes.append(
-            "The jobs differ in their features. Untuned logistic regression has the leader's."
-        )
+        notes.append("The jobs differ in their features. The untuned yardstick has the leader's.")
     if figures := [f"{k} {leader.estimates[k]}" for k in CALIBRATION if k in leader.estimates]:
         notes.append(f"The leader's {' and '.join(figures)}, ideally 1.")
     if moves := leader.result and leader.result.steadiness:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nestling.config.compose import compose_dataset
+from nestling.config.compose import compose_method
 from nestling.config.overrides import Overrides
 from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError, StoreError
@@ -13,6 +13,7 @@ from nestling.external.overlap import find_overlap, find_reuse
 from nestling.registered import Registered
 from nestling.results import JobResult
 from nestling.stats.intervals import estimates
+from nestling.stats.metrics import usual_metric
 from nestling.tasks import TASKS
 from nestling.tracking import versions
 from nestling.tracking.store import Store
@@ -47,7 +48,7 @@ def cohort_settings(typed: Overrides) -> DatasetSpec:
         raise NestlingError("Name the cohort, as in dataset=hungarian or dataset.path=cohort.csv.")
     if other := [key for key in typed if key.partition(".")[0] not in ("dataset", "--config-dir")]:
         raise NestlingError(f"The model is fixed, so only dataset settings apply: not {other[0]}.")
-    spec = compose_dataset(typed)
+    spec = compose_method(typed).dataset
     if spec.weight or "dataset.folds" in typed:
         raise NestlingError("An outside cohort takes neither dataset.weight nor dataset.folds.")
     for key in {f"dataset.{name}" for name in ("site", "date", "scores")} & set(typed):
@@ -63,9 +64,11 @@ def score_cohort(
 ) -> Scoring:
     """The keys that were not `typed` follow the settings of the model's own table."""
     job = registered.job
+    if spec.time and "dataset.time" not in TASKS[job.method.task].own_settings:
+        raise NestlingError(f"The model has task={job.method.task}, and takes no dataset.time.")
     spec = inherit(spec, registered.layout[0], {key.partition(".")[2] for key in typed})
     usual = () if "dataset.subgroups" in typed else job.method.dataset.subgroups
-    outside = read_cohort(spec, job.model, extrapolate, usual)
+    outside = read_cohort(spec, job.model, job.method, extrapolate, usual)
     is_chosen = spec.filter or "dataset.filter" in typed
     if not is_chosen and (caution := on_eligibility(outside, job.method.dataset)):
         outside.cautions.append(caution)
@@ -75,7 +78,7 @@ def score_cohort(
         outside.cautions.append("The model decides for whole patients, so the metrics count those.")
     found = validation.validate(job.model, outside.coded, outside.dataset, job.method)
     in_training = find_overlap(outside, job)
-    reuses = (find_reuse(outside, job.model, step) for step in registered.history)
+    reuses = (find_reuse(outside, job, step) for step in registered.history)
     return Scoring(outside, found, in_training, in_training or next(filter(None, reuses), None))
 
 
@@ -89,7 +92,8 @@ def record(store: Store, registered: Registered, scoring: Scoring, extrapolate: 
     size = f"{len(cohort.y):,} rows" + (f" ({n_withheld:,} more withheld)" if n_withheld else "")
     if extrapolate:
         size += ", extrapolating"
-    line = f"{what} on {cohort.name}, {size}: roc_auc {scoring.found.estimates['roc_auc']}."
+    metric = usual_metric(registered.job.method.task).name
+    line = f"{what} on {cohort.name}, {size}: {metric} {scoring.found.estimates[metric]}."
     try:
         with store.errors():
             version = store.client.get_model_version(registered.name, str(registered.version))
@@ -110,6 +114,7 @@ def write_validation(
         name=cohort.dataset.name,
         result=scoring.as_job(registered.job),
         columns=[each.read(cohort.table[each.name]) for each in cohort.reader.inputs],
+        facts=TASKS[registered.job.method.task].facts(cohort.dataset),
         lines=[*cohort.dataset.summary[:2], *cohort.cautions],
     )
     write_validation_page(registered, outside, page, figures)

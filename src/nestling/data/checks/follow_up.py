@@ -41,18 +41,30 @@ def is_named_as_time(name: str) -> bool:
     return any(pattern.fullmatch(name_words(name)) for pattern in (_EVIDENT, _POSSIBLE))
 
 
-def check_follow_up(columns: dict[str, np.ndarray], y: np.ndarray, findings: Findings) -> None:
+def is_follow_up_name(name: str) -> bool:
+    words = name_words(name)
+    return any(re.fullmatch(each, words) for each in (_EVIDENT, _ABBREVIATED, _UNIT))
+
+
+def is_status_name(name: str) -> bool:
+    return bool(re.search(rf"\b({_ENDING}|cens|f?u?stat(us)?|alive)\b", name_words(name)))
+
+
+def check_follow_up(
+    columns: dict[str, np.ndarray], y: np.ndarray, findings: Findings, has_time: bool = False
+) -> None:
     """Refuse a time that predicts the outcome, and name one that only might be a follow-up."""
     doubtful = []
     for name, values in columns.items():
         known = ~np.isnan(values)
         verdict, area = _judge(name_words(name), values[known], y[known])
         if verdict == "refuse":
+            as_time = f" To predict the time to the event, use {wording.setting('time', name)}."
             findings.refuse(
                 "follow-up-time",
                 f"'{name}' looks like a follow-up time: alone it has an AUC of {area:.2f}, but the "
                 "outcome cuts it short, so no new patient has one. Leave it out or, if it is known "
-                "beforehand, name it in dataset.keep instead.",
+                "beforehand, name it in dataset.keep instead." + ("" if has_time else as_time),
                 drop=[name],
             )
         elif verdict == "name":

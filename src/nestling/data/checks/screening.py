@@ -19,7 +19,7 @@ _FEW_VALUES = 12
 def screen(
     features: Features, target: Target, patients: Patients, spec: DatasetSpec, findings: Findings
 ) -> dict[str, float]:
-    """Refuse or name what is suspect, and return the AUC that each feature has alone."""
+    """Refuse or name what is suspect, and return the strength that each feature has alone."""
     y = target.y
     people = np.arange(len(y)) if patients.numbers is None else patients.numbers
     n_people = int(people.max()) + 1
@@ -31,7 +31,8 @@ def screen(
         # Among few patients, any value of theirs goes with one outcome by chance.
         as_categories = 0 < 5 * distinct <= min(n_people, known.sum())
         area = 0.5 if name in features.levels else feature_auc(values, y, categorical=False)
-        alone[name] = feature_auc(values, y, categorical=True) if name in features.levels else area
+        is_known = target.outcome is None and name not in features.levels
+        alone[name] = area if is_known else target.strength(values, name in features.levels)
         if as_categories and (distinct > 2 or name in features.levels):
             area = max(area, feature_auc(values, y, categorical=True))
         if name_key(name) not in kept and _is_copy(
@@ -39,7 +40,7 @@ def screen(
         ):
             copies.append(name)
         elif area >= NEAR_PERFECT_AUC and np.sort(np.bincount(y[known]))[-2] >= 5:
-            strong[name] = area
+            strong[name] = area if target.outcome is None else alone[name]
     if copies:
         findings.refuse(
             "target-copy",
@@ -52,9 +53,21 @@ def screen(
         findings.warn(
             "near-perfect-feature",
             f"{wording.quoted(best)}: nearly predicts the target alone "
-            f"(AUC {strong[best[0]]:.3f}). Drop it if it is not known before the outcome.",
+            f"({target.strength_name} {strong[best[0]]:.3f}). Drop it if it is not known before "
+            "the outcome.",
         )
-    _check_events(features, target, people, findings)
+    others = zip(features.names, features.X.T, strict=True)
+    target.screen(
+        {k: v for k, v in others if name_key(k) not in kept and k not in copies}, people, findings
+    )
+    if shortage := target.shortage(
+        people, sample_size.n_parameters(features.names, features.levels)
+    ):
+        findings.warn(
+            "few-events",
+            f"{shortage} Unless the model is stronger than is usual, expect wide intervals and "
+            "unstable predictions.",
+        )
     if patients.split:
         findings.warn(
             "split-patients",
@@ -112,19 +125,3 @@ def _is_cut(values: np.ndarray, y: np.ndarray) -> bool:
         return False
     both = np.concatenate([lower, upper])
     return bool(upper[4] - lower[-5] <= 2 * np.median(both[9:] - both[:-9]))
-
-
-def _check_events(
-    features: Features, target: Target, people: np.ndarray, findings: Findings
-) -> None:
-    counts = sample_size.count_patients(target.y, people, len(target.classes))
-    need = sample_size.needed(counts, sample_size.n_parameters(features.names, features.levels))
-    if need.patients > sum(counts):
-        rarest = int(np.argmin(counts))
-        findings.warn(
-            "few-events",
-            f"'{target.classes[rarest]}' has {wording.count(counts[rarest], 'patient')}. For "
-            f"{wording.count(need.n_parameters, 'parameter')}, Riley's criteria ask for about "
-            f"{need.of_rarest:,}, among {need.patients:,} in all. Unless the model is stronger "
-            "than is usual, expect wide intervals and unstable risks.",
-        )

@@ -49,7 +49,7 @@ def carry(table: Table, spec: DatasetSpec, findings: Findings) -> tuple[dict[str
 
 
 def _require_free(column: Column, role: str, spec: DatasetSpec) -> None:
-    named = {"target": [spec.target or ""]}
+    named = {"target": [spec.target or ""], "time": [spec.time or ""]}
     named |= {each: getattr(spec, each) for each in ("features", "drop", "keep", "categorical")}
     if role == "site":
         named["group"] = [spec.group or ""]

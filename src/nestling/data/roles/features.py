@@ -62,7 +62,8 @@ def build_features(
     # A time is no less a follow-up for being read as categories.
     coded = [each for each in usable if each.name in levels and each not in kept]
     times = {each.name: each.numbers for each in coded if not each.words.any()}
-    check_follow_up(measured | times, target.y, findings)
+    if target.ends_follow_up:
+        check_follow_up(measured | times, target.y, findings, has_time=bool(target.time))
     values = {
         each.name: _category_codes(each)
         if each.name in levels

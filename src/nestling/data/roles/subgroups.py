@@ -109,7 +109,7 @@ def _score(column: Column, is_kept: bool) -> Score:
 
 def _usable(column: Column, setting: str, target: Target, ids: tuple[Column, ...]) -> Column:
     problems = {
-        "the target": column is target.column,
+        "the target": column in target.columns,
         "an id": column in ids,
         "a date": column.words.any() and holds_dates(column),
         "empty": column.gaps.all(),

@@ -1,18 +1,20 @@
 """The rows that count, and their classes."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
-from nestling.data import wording
+from nestling.data import sample_size, wording
 from nestling.data.cells.column import Column
 from nestling.data.cells.spelling import find, is_number, key, truth, zeros_matter
 from nestling.data.cells.table import Table
 from nestling.data.checks.findings import Findings
 from nestling.data.checks.kinds import may_be_codes, means_numbers
 from nestling.data.checks.measurements import check_classes, check_measured_target
+from nestling.data.checks.separation import feature_auc
 from nestling.data.checks.shape import check_split_records, refuse_transposed
 from nestling.data.checks.unreadable import require_numbers
 from nestling.data.limits import MAX_CLASSES
@@ -31,6 +33,61 @@ class Target:
     is_threshold: bool = False
     rest: tuple[str, ...] = ()
     """If the event was named, the labels that make up the other class."""
+    outcome: np.ndarray | None = None
+    """As in `Dataset`. The classes are then only what the guards and `explore` go by."""
+    time: Column | None = None
+
+    ends_follow_up: ClassVar[bool] = True
+    """Whether a time among the features may have been cut short by it."""
+    strength_name: ClassVar[str] = "AUC"
+    chance: ClassVar[float] = 0.5
+    """How the strength of one feature is measured, and what that is for noise."""
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return (self.column, self.time) if self.time else (self.column,)
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(
+            self,
+            column=self.column.take(rows),
+            y=self.y[rows],
+            outcome=None if self.outcome is None else self.outcome[rows],
+            time=self.time and self.time.take(rows),
+        )
+
+    def in_words(self, patients: np.ndarray | None) -> str:
+        """Its line among those that open a run."""
+        counts, name = np.bincount(self.y, minlength=len(self.classes)), self.column.name
+        if len(counts) != 2:
+            sizes = (f"{label} ({n:,})" for label, n in zip(self.classes, counts, strict=True))
+            return f"Target '{name}': {len(counts)} classes: {wording.listing(sizes, 10)}."
+        share = f"{counts[1] / counts.sum():.1%}"
+        if patients is not None:
+            share += ", " + wording.count(len(np.unique(patients[self.y == 1])), "patient")
+        return (
+            f"Target '{name}': the event is '{self.classes[1]}' in "
+            f"{wording.count(counts[1], 'row')} ({share}), against '{self.classes[0]}' in "
+            f"{counts[0]:,}. {self.remark}"
+        ).strip()
+
+    def strength(self, values: np.ndarray, is_category: bool) -> float:
+        return feature_auc(values, self.y, is_category)
+
+    def shortage(self, patients: np.ndarray, n_parameters: int) -> str | None:
+        """What Riley's criteria ask for, if that is more patients than there are."""
+        counts = sample_size.count_patients(self.y, patients, len(self.classes))
+        need, rarest = sample_size.needed(counts, n_parameters), int(np.argmin(counts))
+        if need.patients <= sum(counts):
+            return None
+        return (
+            f"'{self.classes[rarest]}' has {wording.count(counts[rarest], 'patient')}. For "
+            f"{wording.count(n_parameters, 'parameter')}, Riley's criteria ask for about "
+            f"{need.of_rarest:,}, among {need.patients:,} in all."
+        )
+
+    def screen(self, columns: dict[str, np.ndarray], patients: np.ndarray, found: Findings) -> None:
+        """Refuse any of these features that gives away more of the outcome than its classes."""
 
     @property
     def merged(self) -> dict[str, list[str]]:
@@ -56,6 +113,15 @@ class Target:
             return classes
         is_whole = kind is not float and all(each.lstrip("+-").isdecimal() for each in classes)
         return tuple(map(int if is_whole else float, classes))
+
+
+ReadTarget = Callable[[Table, DatasetSpec, Findings], Target]
+
+
+def read_classes(table: Table, spec: DatasetSpec, findings: Findings) -> Target:
+    target = define_target(table, spec, findings)
+    _require_two_classes(target)
+    return target
 
 
 def labelled_rows(table: Table, spec: DatasetSpec, findings: Findings) -> Table:
@@ -91,7 +157,7 @@ def define_target(table: Table, spec: DatasetSpec, findings: Findings) -> Target
     wanted = spec.positive if isinstance(spec.positive, list | tuple) else [spec.positive]
     wanted = [each for each in wanted if each is not None]
     rule = threshold(str(wanted[0]), table, column) if len(wanted) == 1 else None
-    is_kept = any(column in table.named(name) for name in spec.keep if name in table)
+    is_kept = is_exempt(column, table, spec)
     # A class may really be called `>50`.
     if rule and not (column.words.any() and find(wanted[0], column.labels) is not None):
         y = rule.holds().astype(np.int64)
@@ -126,7 +192,11 @@ def define_target(table: Table, spec: DatasetSpec, findings: Findings) -> Target
     return Target(column, np.argsort(order)[y], tuple(classes[index] for index in order), remark)
 
 
-def require_two_classes(target: Target) -> None:
+def is_exempt(column: Column, table: Table, spec: DatasetSpec) -> bool:
+    return any(column in table.named(name) for name in spec.keep if name in table)
+
+
+def _require_two_classes(target: Target) -> None:
     if target.y.min() != target.y.max():
         return
     column, way_out = target.column, "Check dataset.target, dataset.positive and dataset.filter."
@@ -186,8 +256,8 @@ def _refuse_continuous(column: Column) -> None:
         if distinct > (20 if whole else 5):
             raise NestlingError(
                 f"The target '{column.name}' is continuous: {distinct:,} values from "
-                f"{column.numbers.min():g} to {column.numbers.max():g}. Nestling classifies, so "
-                f"set a threshold for the event, as in {_median_split(column)}."
+                f"{column.numbers.min():g} to {column.numbers.max():g}. To predict its value, add "
+                f"task=regression. To classify, set a threshold, as in {_median_split(column)}."
             )
     if distinct > MAX_CLASSES:
         raise NestlingError(

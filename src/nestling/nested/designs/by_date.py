@@ -8,7 +8,7 @@ from nestling.data.dataset import Dataset, Levels
 from nestling.errors import NestlingError
 from nestling.nested.designs.design import FollowsColumn, Splittable
 from nestling.nested.designs.splits import Split, TooFewError, holds_all
-from nestling.results import Predictions
+from nestling.predictions import Predictions
 from nestling.settings import Method
 
 MOST_TESTED = 0.8

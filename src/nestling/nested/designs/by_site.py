@@ -87,5 +87,6 @@ def _whole_sites(rows: Splittable, among: np.ndarray) -> np.ndarray:
     """For each site, whether it has every class among these rows."""
     sites = rows.dataset.carried["site"]
     held = np.zeros((sites.max() + 1, rows.strata.max() + 1), bool)
-    held[sites[among], rows.strata[among]] = True
+    known = among[rows.strata[among] >= 0]
+    held[sites[known], rows.strata[known]] = True
     return np.asarray(held.all(axis=1))

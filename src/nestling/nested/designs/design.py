@@ -9,7 +9,7 @@ import numpy as np
 
 from nestling.data.dataset import Dataset, Levels
 from nestling.nested.designs.splits import Split, k_folds
-from nestling.results import Predictions
+from nestling.predictions import Predictions
 from nestling.settings import CrossValidation, Method
 
 
@@ -71,9 +71,9 @@ class Design(ABC):
         """What each search of a job, but the last, belongs to."""
         return self.split_noun
 
-    def how_drawn(self, seed: int) -> str:
+    def how_drawn(self, seed: int, strata: str | None) -> str:
         """The end of the methods' sentence on the splits."""
-        return f", stratified by class (seed {seed})"
+        return f", stratified by {strata} (seed {seed})" if strata else f" (seed {seed})"
 
     def studies(self, outer: list[Split]) -> Iterator[tuple[str, list[Split]]]:
         """The name of each search, and the splits on which its best point is tested."""
@@ -123,7 +123,7 @@ class FollowsColumn(Design):
     def parts(self, dataset: Dataset, rows: np.ndarray, fold: np.ndarray) -> Levels:
         """The named test set of each prediction, given its row in the dataset and its fold."""
 
-    def how_drawn(self, seed: int) -> str:
+    def how_drawn(self, seed: int, strata: str | None) -> str:
         return f" (seed {seed})"
 
     def stored_splits(self, rows: Splittable, seed: list[int], tested: Predictions) -> list[Split]:

@@ -10,8 +10,8 @@ from nestling.data.dataset import Dataset
 from nestling.data.wording import count
 from nestling.errors import NestlingError
 from nestling.nested.designs.design import Design, Splittable
-from nestling.nested.designs.splits import Split, purged
-from nestling.results import Predictions
+from nestling.nested.designs.splits import Split, class_sizes, purged
+from nestling.predictions import Predictions
 from nestling.settings import Method
 
 MAX_SPLITS = 1000
@@ -52,7 +52,7 @@ class Given(Design):
     def in_brief(self) -> str:
         return f"the splits of {self._source}"
 
-    def how_drawn(self, seed: int) -> str:
+    def how_drawn(self, seed: int, strata: str | None) -> str:
         return f" (seed {seed})"
 
     def refusal(self, method: Method) -> str | None:
@@ -117,7 +117,9 @@ def _checked(
     _refuse_crossing(where, dataset, train, test)
     train = purged(Split(train, test), rows.blocks).train
     for side, part in (("training", train), ("test", test)):
-        counts = np.bincount(rows.strata[part], minlength=rows.strata.max() + 1)
+        if not len(part):
+            raise NestlingError(f"{where} has no {side} row.")
+        counts = class_sizes(rows.strata, part)
         if not counts.all():
             raise NestlingError(
                 f"{where} has no {side} row of class '{dataset.classes[counts.argmin()]}', and "

@@ -7,7 +7,7 @@ import numpy as np
 from nestling.data.wording import count
 from nestling.nested.designs.design import Design, Splittable
 from nestling.nested.designs.splits import Split, holdouts
-from nestling.results import Predictions
+from nestling.predictions import Predictions
 
 
 class Holdout(Design):

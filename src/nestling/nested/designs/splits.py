@@ -23,14 +23,18 @@ class TooFewError(Exception):
 
 
 def blocks_by_class(y: np.ndarray, blocks: np.ndarray) -> np.ndarray:
-    """The rows of each class (columns) in each block (rows)."""
-    n_classes = y.max() + 1
-    cells = np.bincount(blocks * n_classes + y, minlength=(blocks.max() + 1) * n_classes)
-    return cells.reshape(-1, n_classes)
+    """The rows of each class (columns) in each block (rows). A row with -1 has no class."""
+    n_classes = max(y.max(), 0) + 1
+    cells = (blocks * n_classes + y)[y >= 0]
+    return np.bincount(cells, minlength=(blocks.max() + 1) * n_classes).reshape(-1, n_classes)
+
+
+def class_sizes(y: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return np.bincount(y[rows] + 1, minlength=y.max() + 2)[1:]
 
 
 def holds_all(y: np.ndarray, rows: np.ndarray) -> bool:
-    return bool(np.bincount(y[rows], minlength=y.max() + 1).all())
+    return bool(class_sizes(y, rows).all())
 
 
 def purged(split: Split, blocks: np.ndarray) -> Split:

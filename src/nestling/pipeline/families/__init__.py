@@ -1,4 +1,4 @@
-"""The kinds of classifier that Nestling knows something about. Any other gets the defaults."""
+"""The kinds of model that Nestling knows something about. Any other gets the defaults."""
 
 from typing import Any
 
@@ -16,6 +16,18 @@ FAMILIES: tuple[Family, ...] = (
     boosters.LightGBM(),
     boosters.XGBoost(),
     boosters.CatBoost(),
+    svc.SupportVectorValues(),
+    linear.RidgeValues(),
+    linear.ElasticNetValues(),
+    spline.SplineValues(),
+    knn.NeighbourValues(),
+    trees.ForestValues(),
+    trees.BoostingValues(),
+    boosters.LightGBMValues(),
+    linear.Cox(),
+    spline.SplineHazards(),
+    trees.ForestHazards(),
+    boosters.LightGBMHazards(),
 )
 
 

@@ -1,7 +1,7 @@
 """LightGBM, XGBoost and CatBoost. Left alone, each takes every core, and two take any name."""
 
 import inspect
-from typing import Any
+from typing import Any, ClassVar
 
 from nestling.pipeline.families.family import Family
 from nestling.scorers.covered import (
@@ -21,7 +21,7 @@ class LightGBM(Family):
     classes = ("lightgbm.LGBMClassifier",)
     words = "LightGBM"
     keeps = "splits"
-    fast = FastScorer(
+    fast: ClassVar[FastScorer] = FastScorer(
         "boosted",
         takes={
             "n_estimators": whole(1),
@@ -75,8 +75,26 @@ class LightGBM(Family):
         return _on_event_weight(model, tuned, n_classes)
 
 
+class LightGBMValues(LightGBM):
+    classes = ("lightgbm.LGBMRegressor",)
+    fast = LightGBM.fast.without("class_weight", function="score_values")
+
+
+class LightGBMHazards(Family):
+    classes = ("nestling.BoostedCox",)
+    words = "LightGBM on Cox's likelihood"
+    keeps = "splits"
+    fast = LightGBM.fast.without(
+        *LightGBM.fast.ignores,
+        *("class_weight", "min_child_weight", "min_split_gain", "reg_alpha"),
+        module="survival_trees",
+        function="score_boosted",
+    )
+    refusal = LightGBM.refusal
+
+
 class XGBoost(Family):
-    classes = ("xgboost.XGBClassifier",)
+    classes = ("xgboost.XGBClassifier", "xgboost.XGBRegressor")
     words = "XGBoost"
     keeps = "splits"
 
@@ -92,7 +110,7 @@ class XGBoost(Family):
 
 
 class CatBoost(Family):
-    classes = ("catboost.CatBoostClassifier",)
+    classes = ("catboost.CatBoostClassifier", "catboost.CatBoostRegressor")
     words = "CatBoost"
     keeps = "splits"
 

@@ -1,4 +1,4 @@
-"""What Nestling must know of a kind of classifier. These defaults suit any of scikit-learn's."""
+"""What Nestling must know of a kind of model. These defaults suit any of scikit-learn's."""
 
 from typing import Any, ClassVar, Literal
 
@@ -42,7 +42,7 @@ class Family:
 
     def shipped(self, model: Any) -> Any:
         """The fitted model in a form that loads where Nestling is not installed."""
-        return model
+        return model.stock_ if type(model).__module__.startswith("nestling.") else model
 
     def coefficients(self, model: Any) -> np.ndarray | None:
         """A fitted linear model's: a row for each class, or only the event's."""

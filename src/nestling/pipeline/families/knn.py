@@ -1,5 +1,7 @@
 """k nearest neighbours."""
 
+from typing import ClassVar
+
 from nestling.pipeline.families.family import Family
 from nestling.scorers.covered import N_JOBS, FastScorer, one_of, whole
 
@@ -10,7 +12,7 @@ class Neighbours(Family):
     keeps = "rows"
     weights_only_if_told = True
     breaks_ties_by_order = True
-    fast = FastScorer(
+    fast: ClassVar[FastScorer] = FastScorer(
         "neighbours",
         takes={
             "n_neighbors": whole(1),
@@ -27,3 +29,9 @@ class Neighbours(Family):
 
     def limits(self, n_rows: int) -> dict[str, int]:
         return {"n_neighbors": n_rows}
+
+
+class NeighbourValues(Neighbours):
+    classes = ("sklearn.KNeighborsRegressor",)
+    words = "k-nearest-neighbours regression"
+    fast = Neighbours.fast._replace(function="score_values")

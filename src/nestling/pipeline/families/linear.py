@@ -1,4 +1,4 @@
-"""Logistic regression and the ridge classifier."""
+"""Penalised linear models."""
 
 from nestling.pipeline.families.family import Family
 from nestling.scorers.covered import (
@@ -43,3 +43,37 @@ class Ridge(Family):
         takes={"alpha": number(1e-8, 1e12), "class_weight": CLASS_WEIGHT},
         ignores={"fit_intercept": one_of(True), "random_state": SEED},
     )
+
+
+class RidgeValues(Family):
+    classes = ("sklearn.Ridge",)
+    words = "ridge regression"
+    keeps = "coefficients"
+    is_additive = True
+    fast = FastScorer(
+        "ridge",
+        takes={"alpha": number(1e-8, 1e12)},
+        ignores={"fit_intercept": one_of(True), "random_state": SEED},
+        function="score_values",
+    )
+
+
+class ElasticNetValues(Family):
+    classes = ("nestling.UnitlessElasticNet",)
+    words = "elastic-net regression"
+    keeps = "coefficients"
+    is_additive = True
+    fast = FastScorer(
+        "unitless",
+        takes={"alpha": POSITIVE, "l1_ratio": number(0, 1)},
+        ignores={},
+        function="score_elastic_net",
+    )
+
+
+class Cox(Family):
+    classes = ("nestling.CoxRegression",)
+    words = "Cox regression"
+    keeps = "coefficients"
+    is_additive = True
+    fast = FastScorer("cox", takes={"alpha": number(0, 1e12), "l1_ratio": number(0, 1)}, ignores={})

@@ -1,6 +1,6 @@
 """The support vector machine."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -23,7 +23,7 @@ class SupportVectors(Family):
     words = "a support vector machine"
     keeps = "rows"
     weights_only_if_told = True
-    fast = FastScorer(
+    fast: ClassVar[FastScorer] = FastScorer(
         "svm",
         takes={
             "C": POSITIVE,
@@ -50,3 +50,17 @@ class SupportVectors(Family):
     def coefficients(self, model: Any) -> np.ndarray | None:
         """With more than two classes they are for pairs of classes, and say little."""
         return super().coefficients(model) if len(model.classes_) == 2 else None
+
+
+class SupportVectorValues(SupportVectors):
+    classes = ("nestling.UnitlessSVR",)
+    words = "support vector regression"
+    fast = FastScorer(
+        "unitless",
+        takes={
+            k: v for k, v in SupportVectors.fast.takes.items() if k not in ("class_weight", "tol")
+        }
+        | {"epsilon": number(0, 1e6)},
+        ignores={},
+        function="score_svr",
+    )

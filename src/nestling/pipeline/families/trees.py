@@ -1,5 +1,7 @@
 """scikit-learn's forest and boosting."""
 
+from typing import ClassVar
+
 from nestling.pipeline.families.family import Family
 from nestling.scorers.covered import (
     CLASS_WEIGHT,
@@ -20,7 +22,7 @@ class Forest(Family):
     words = "a random forest"
     keeps = "splits"
     weights_only_if_told = True
-    fast = FastScorer(
+    fast: ClassVar[FastScorer] = FastScorer(
         "forest",
         takes={
             "n_estimators": whole(1),
@@ -40,7 +42,7 @@ class Boosting(Family):
     words = "gradient boosting"
     keeps = "splits"
     weights_only_if_told = True
-    fast = FastScorer(
+    fast: ClassVar[FastScorer] = FastScorer(
         "boosted",
         takes={
             "learning_rate": POSITIVE,
@@ -57,3 +59,25 @@ class Boosting(Family):
         ignores={},
         function="score_as_sklearn",
     )
+
+
+class ForestValues(Forest):
+    classes = ("sklearn.RandomForestRegressor",)
+    fast = Forest.fast.without("class_weight", "criterion", function="score_values")
+
+
+class ForestHazards(Forest):
+    classes = ("nestling.LogRankForest",)
+    words = "a random forest on log-rank scores"
+    fast = Forest.fast.without(
+        *Forest.fast.ignores,
+        "class_weight",
+        "min_samples_split",
+        module="survival_trees",
+        function="score_forest",
+    )
+
+
+class BoostingValues(Boosting):
+    classes = ("sklearn.HistGradientBoostingRegressor",)
+    fast = Boosting.fast.without("class_weight", function="score_values_as_sklearn")

@@ -35,6 +35,8 @@ class Resample(Step):
         return int(np.bincount(stage.fold.y_fit).min()) - 1
 
     def refusal(self, method: Method, dataset: Dataset) -> str | None:
+        if dataset.outcome is not None:
+            return f"resample evens out classes, and task={method.task} has none. Leave it out."
         if dataset.weights is None:
             return None
         return "A resampled row has no sample weight. Use resample=none with dataset.weight."

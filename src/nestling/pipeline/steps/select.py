@@ -8,7 +8,7 @@ from nestling.data.cells.spelling import name_key
 from nestling.data.dataset import Dataset
 from nestling.errors import unknown
 from nestling.pipeline.stage import DERIVED, Stage
-from nestling.pipeline.steps.step import Fitting, Step
+from nestling.pipeline.steps.step import Fitting, Relevance, Step, anova
 from nestling.settings import Method, Range
 
 MAX_WRAPPER_FEATURES = 2000
@@ -42,8 +42,10 @@ class SelectFeatures(Step):
         if mask := fitting.params.get("mask"):
             is_kept = np.frombuffer(mask.encode(), np.uint8) == ord("1")
         else:
-            y = fitting.dataset.y[fitting.train]
-            ranks = fitting.cache.get((stage.fold, "ranks"), lambda: rank_features(stage, y))
+            y = fitting.dataset.truth[fitting.train]
+            ranks = fitting.cache.get(
+                (stage.fold, "ranks"), lambda: rank_features(stage, y, fitting.relevance)
+            )
             is_kept = ranks < fitting.params.get("k", fitting.method.select.k)
         return stage.keeping(self.name, np.flatnonzero(is_kept[stage.owners]))
 
@@ -68,10 +70,8 @@ def feature_costs(method: Method, dataset: Dataset) -> np.ndarray:
     return np.array([given.get(name_key(name), 1.0) for name in dataset.features])
 
 
-def rank_features(stage: Stage, y: np.ndarray) -> np.ndarray:
-    """Each feature's rank by ANOVA F on the real rows. A category counts as its best level."""
-    from sklearn.feature_selection import f_classif
-
+def rank_features(stage: Stage, y: np.ndarray, relevance: Relevance = anova) -> np.ndarray:
+    """Each feature's rank by F statistic on the real rows. A category counts as its best level."""
     best = np.full(stage.owners.max() + 1, -1.0)  # Those that a filter dropped come last.
-    np.fmax.at(best, stage.owners, np.fmax(f_classif(stage.fold.X_real, y)[0], 0))
+    np.fmax.at(best, stage.owners, np.fmax(relevance(stage.fold.X_real, y), 0))
     return np.argsort(np.argsort(-best, kind="stable"))

@@ -1,6 +1,7 @@
 """What a step before the classifier must say about itself."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -12,6 +13,15 @@ from nestling.pipeline import templates
 from nestling.pipeline.stage import Stage
 from nestling.scorers.cache import Cache
 from nestling.settings import Method, Range
+
+Relevance = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""From a table and its outcome to an F statistic for each column."""
+
+
+def anova(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    from sklearn.feature_selection import f_classif
+
+    return f_classif(X, y)[0]
 
 
 @dataclass(frozen=True)
@@ -27,6 +37,7 @@ class Fitting:
     """The trial's values for this step."""
     template: Any
     cache: Cache
+    relevance: Relevance = anova
 
     def estimator(self) -> Any:
         """The step's configured object with the trial's values, unfitted."""

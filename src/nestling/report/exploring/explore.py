@@ -9,16 +9,19 @@ import numpy as np
 from nestling.data import sample_size
 from nestling.data.checks.advice import REFUSED
 from nestling.data.checks.findings import Check
-from nestling.data.checks.separation import feature_auc
 from nestling.data.dataset import Dataset
 from nestling.data.load import load
+from nestling.data.roles.target import Target
 from nestling.data.spec import DatasetSpec
 from nestling.data.wording import quoted
 from nestling.naming import HIDDEN_FILTER
 from nestling.report.disclosure import hides_filter
 from nestling.report.exploring import numbers, plots
 from nestling.report.exploring.correlation import similar_first, spearman
+from nestling.report.outcomes import PAGES
 from nestling.report.page import write_page
+from nestling.settings import Method
+from nestling.tasks import TASKS, Task
 
 MAX_FEATURES = 1_000
 MAX_DRAWN = 32
@@ -28,11 +31,19 @@ REDUNDANT = 0.9
 MOSTLY_MISSING = 0.5
 
 
-def explore(spec: DatasetSpec, path: str | Path) -> None:
-    dataset = load(spec, strict=False)
+def explore(method: Method, path: str | Path) -> None:
+    """Rows are described by the target's classes: for a number, its halves."""
+    spec, task, targets = method.dataset, TASKS[method.task], []
+
+    def read_target(*arguments: Any) -> Target:
+        targets.append(task.read_target(*arguments))
+        return targets[-1]
+
+    dataset = load(spec, False, read_target)
+    target = next(each for each in targets if len(each.y) == len(dataset.y))
     areas = np.array(
         [
-            feature_auc(values, dataset.y, name in dataset.levels)
+            target.strength(values, name in dataset.levels)
             for name, values in zip(dataset.features, dataset.X.T, strict=True)
         ]
     )
@@ -52,8 +63,10 @@ def explore(spec: DatasetSpec, path: str | Path) -> None:
         shown=len(best),
         sampled=len(rows),
         classes=_balance(dataset),
-        needs=_needs(dataset),
-        criteria=sample_size.CRITERIA,
+        overview=PAGES[task.name].overview(dataset),
+        target=target,
+        task=task,
+        needs=_needs(dataset, task),
         n_patients=len(np.unique(dataset.rows if dataset.groups is None else dataset.groups)),
         repeated=dataset.splits_patients
         or (dataset.groups is not None and dataset.groups.max() + 1 < len(dataset.y)),
@@ -110,11 +123,11 @@ def _balance(dataset: Dataset) -> list[dict[str, Any]]:
     ]
 
 
-def _needs(dataset: Dataset) -> dict[float, sample_size.Need]:
-    """By the Nagelkerke R² that the model is expected to have."""
+def _needs(dataset: Dataset, task: Task) -> dict[float, sample_size.Need]:
+    """By the R² that the model is expected to have."""
     parameters = sample_size.n_parameters(dataset.features, dataset.levels)
     return {
-        strength: sample_size.needed(dataset.patients_by_class, parameters, strength)
+        strength: task.needed(dataset, parameters, strength)
         for strength in (sample_size.USUAL_STRENGTH, 0.3, 0.5)
     }
 

@@ -6,20 +6,27 @@ from nestling.data.wording import count
 from nestling.nested.designs import design_of
 from nestling.report import words
 from nestling.report.section import Section
+from nestling.report.vocabulary import VOCABULARY
 from nestling.results import SCORE, Breakdown, JobResult
 from nestling.stats.breakdowns import FEWEST_OF_A_CLASS, FEWEST_PATIENTS
 from nestling.stats.cohorts import differ_in_features
 from nestling.stats.metrics.reliability import NET_BENEFIT, RATIO
 
+POOLED = {
+    "roc_auc": "logit AUC",
+    "c_index": "logit C index",
+    "rmse": "log RMSE",
+    "mean_error": "mean error",
+    "calibration_slope": "slope",
+    "observed_expected": "log ratio",
+}
+
 
 def analyses(section: Section) -> Iterator[str]:
     result = section.leader.result
-    if RATIO.name in result.estimates:
-        yield (
-            "Calibration was measured on the held-out predictions, by the slope of a logistic "
-            "regression on their log odds, by observed over expected events, and by a curve from a "
-            "natural cubic spline."
-        )
+    if {RATIO.name, "mean_error"} & result.estimates.keys():
+        how = VOCABULARY[result.method.task].calibration
+        yield f"Calibration was measured on the held-out predictions, {how}."
     if NET_BENEFIT in result.estimates:
         yield "Net benefit was that of acting on them from the final model's threshold up."
     for each in result.breakdowns:
@@ -40,15 +47,15 @@ def analyses(section: Section) -> Iterator[str]:
 
 
 def _sites(sites: Breakdown) -> Iterator[str]:
-    n_ranked = sum("roc_auc" in level.estimates for level in sites.levels)
+    n_lacking = sum(not {"roc_auc", "rmse"} & level.estimates.keys() for level in sites.levels)
     yield f"There were {len(sites.levels)} sites, and the overall intervals are for those sites."
-    if n_lacking := len(sites.levels) - n_ranked:
+    if n_lacking:
         yield f"{count(n_lacking, 'site')} lacked a class, and so had no AUC."
     if sites.pooled:
         ranges = any(each.new_site for each in sites.pooled.values())
         yield (
-            "The sites' logit AUC, slope and log ratio were pooled with random effects (Paule and "
-            "Mandel), with a Hartung-Knapp interval"
+            f"The sites' {words.series(POOLED[name] for name in sites.pooled)} were pooled with "
+            "random effects (Paule and Mandel), with a Hartung-Knapp interval"
             + (" and a 95% prediction interval for a new site." if ranges else ".")
         )
 
@@ -69,10 +76,14 @@ def _subgroups(result: JobResult) -> Iterator[str]:
         yield (
             f"Held-out predictions were pooled over test sets within each level of "
             f"{words.names(columns)}{by_first}, with no adjustment for the number of levels. "
-            f"Levels with under {FEWEST_PATIENTS} patients were withheld, as were figures that "
-            f"needed a class with under {FEWEST_OF_A_CLASS}."
+            f"Levels with under {FEWEST_PATIENTS} patients were withheld"
+            + (
+                f", as were figures that needed a class with under {FEWEST_OF_A_CLASS}."
+                if result.data.classes
+                else "."
+            )
         )
-        if not design_of(result.method).is_random:
+        if result.data.classes and not design_of(result.method).is_random:
             yield "A level's AUC compares only patients who shared a test set."
 
 
@@ -81,8 +92,8 @@ def _scores(section: Section) -> Iterator[str]:
     if scores := [key.removeprefix(SCORE) for key in keys if key.startswith(SCORE)]:
         yield (
             f"As a further yardstick, {words.names(scores)} "
-            f"{'was' if len(scores) == 1 else 'were each'} used alone, and given probabilities and "
-            "a threshold by logistic regression on the training rows."
+            f"{'was' if len(scores) == 1 else 'were each'} used alone, in "
+            f"{section.leader.result.untuned[1]} on the training rows."
         )
         if shared := [name for name in scores if name in section.leader.result.data.features]:
             yield f"The best configuration had {words.names(shared)} among its features."

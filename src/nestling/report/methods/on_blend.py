@@ -6,6 +6,8 @@ from nestling.nested.designs import design_of
 from nestling.nested.members import sampled_ranges, shares_of_trials
 from nestling.pipeline.steps import steps_of
 from nestling.report import words
+from nestling.report.outcomes import pages_of
+from nestling.report.vocabulary import VOCABULARY
 from nestling.results import JobResult
 from nestling.stats.metrics import tuned_metric
 
@@ -36,12 +38,15 @@ def members(result: JobResult) -> Iterator[str]:
 
 
 def blending(result: JobResult, inner_folds: str) -> Iterator[str]:
-    design = design_of(result.method)
+    design, score = design_of(result.method), VOCABULARY[result.method.task].score
+    score = f"log {score}" if result.method.log_target else score
     rows = f"in {inner_folds} of the training rows"
     if design.tunes_on_test:
         rows = "on the test rows themselves"
     yield (
         f"In each {design.study_noun}, each member took its setting with the best "
-        f"{tuned_metric(result.method).label} {rows}, and was calibrated there. Their log-odds "
-        "were averaged, with weights that minimised the log loss there, shrunk towards equal."
+        f"{tuned_metric(result.method).label} {rows}, and was "
+        f"{VOCABULARY[result.method.task].calibrated} there. Each one's {score} went into an "
+        f"average, with weights that minimised {pages_of(result).blending()} there, shrunk towards "
+        "equal."
     )

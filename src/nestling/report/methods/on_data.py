@@ -7,6 +7,7 @@ from nestling.data.wording import count
 from nestling.pipeline.steps.impute import FEWEST_FLAGGED
 from nestling.report import words
 from nestling.report.disclosure import hides_filter
+from nestling.report.outcomes import pages_of
 from nestling.results import DataSummary, JobResult
 from nestling.settings import PLAIN_CODING, Method
 
@@ -25,7 +26,7 @@ def data(result: JobResult) -> Iterator[str]:
 def cohort(result: JobResult) -> Iterator[str]:
     yield from _exclusions(result)
     yield f"We analysed {words.size(result)}."
-    yield from _outcome(result.data)
+    yield from pages_of(result).outcome(result)
 
 
 def plainly_coded(method: Method) -> bool:
@@ -59,16 +60,6 @@ def _exclusions(result: JobResult) -> Iterator[str]:
         yield f"Of the table's {total}, we left out {n_lost:,}: {words.series(losses)}."
     elif text:
         yield f"Every row passed {rule}."
-
-
-def _outcome(summary: DataSummary) -> Iterator[str]:
-    classes = zip(summary.classes, summary.class_counts, strict=True)
-    counts = [f"“{name}” in {count(rows, 'row')}" for name, rows in classes]
-    if len(counts) == 2:
-        counts = [f"{counts[1]} (the event)", counts[0]]
-    yield f"The outcome, “{summary.target}”, was {words.series(counts)}."
-    for name, labels in summary.account.merged.items() if summary.account else ():
-        yield f"The class “{name}” joined the values {words.names(labels)}."
 
 
 def _features(summary: DataSummary) -> Iterator[str]:

@@ -15,10 +15,13 @@ from nestling.report import words
 from nestling.report.disclosure import redact
 from nestling.report.methods.on_blend import blending, members
 from nestling.report.methods.on_data import plainly_coded
+from nestling.report.outcomes import pages_of
 from nestling.report.section import Section
+from nestling.report.vocabulary import VOCABULARY
 from nestling.results import JobResult, StudySummary
 from nestling.settings import MASK, PLAIN_CODING, Range
 from nestling.stats.metrics import tuned_metric
+from nestling.tasks import TASKS
 
 CLASS_WEIGHT = "model.class_weight"
 WEIGHTINGS = {
@@ -26,24 +29,6 @@ WEIGHTINGS = {
     "balanced": "weighted inversely to their frequency",
     "balanced_subsample": "weighted inversely to their frequency in each bootstrap sample",
 }
-RULES = {
-    "youden": "The decision threshold was the mean of those probabilities, about the prevalence, "
-    "where calibrated ones maximise sensitivity plus specificity.",
-    "fixed": "The decision threshold was fixed at a probability of {value:g}.",
-    "sensitivity": "The decision threshold was the highest that gave a sensitivity of at least "
-    "{value:g} on those predictions.",
-    "specificity": "The decision threshold gave the best sensitivity at a specificity of at least "
-    "{value:g} on those predictions.",
-    "cost": "The decision threshold was 1 / (1 + {value:g}), for a missed event that costs "
-    "{value:g} times a false alarm.",
-    "model": "The classifier's own decision was kept, with no tuned threshold.",
-}
-FORMAT_1_RULES = RULES | {
-    "youden": "The decision threshold maximised sensitivity plus specificity on those predictions.",
-    "cost": "The decision threshold minimised the cost on those predictions, with a missed event "
-    "costing {value:g} times a false alarm.",
-}
-MANY_CLASSES = "The predicted class had the largest probability relative to its prevalence."
 
 
 def model(section: Section) -> Iterator[str]:
@@ -68,7 +53,7 @@ def _candidates(section: Section) -> Iterator[str]:
         words.model(results[0].method) if is_blend else _step(results[0], "model", "class_weight")
     )
     if len(results) == 1:
-        yield f"The classifier was {best}."
+        yield f"The {VOCABULARY[results[0].method.task].model} was {best}."
         return
     models = sorted({words.model(result.method) for result in results})
     samplers = [words.spoken(r.method.sampler.target) for r in results if words.is_sampled(r)]
@@ -112,7 +97,7 @@ def _steps(result: JobResult) -> Iterator[str]:
                 "among its neighbours (SMOTE-NC)."
             )
     if not method.step("impute").target:
-        yield "Gaps in numeric features were left to the classifier."
+        yield f"Gaps in numeric features were left to the {VOCABULARY[method.task].model}."
 
 
 def _selection(result: JobResult) -> Iterator[str]:
@@ -124,7 +109,8 @@ def _selection(result: JobResult) -> Iterator[str]:
         k = min(select.k or 0, len(result.data.features)) if result.members else k
         kept = "feature" if k == 1 else f"{k} features"
         who = "Each member" if result.members else "We"
-        yield f"{who} kept the {kept} with the highest F statistic on the training rows."
+        statistic = VOCABULARY[result.method.task].relevance
+        yield f"{who} kept the {kept} with the highest {statistic} on the training rows."
     # A fixed number of features costs every trial the same.
     if select.penalty and (select.method == "wrapper" or is_searched or select.costs):
         what = "the features' total cost" if select.costs else "features"
@@ -152,7 +138,10 @@ def _reduction(result: JobResult) -> Iterator[str]:
 
 def _weighting(result: JobResult) -> Iterator[str]:
     method = result.method
-    configured = method.model.params.get("class_weight")
+    configured, has_classes = (
+        method.model.params.get("class_weight"),
+        TASKS[method.task].has_classes,
+    )
 
     def weighting(study: StudySummary) -> str:
         weight = study.params.get(CLASS_WEIGHT, configured)
@@ -164,7 +153,7 @@ def _weighting(result: JobResult) -> Iterator[str]:
         chosen = words.series(f"{text} in {count(n, noun)}" for text, n in uses.most_common())
         yield f"Classes were {chosen}. In the final model they were {weighting(result.final)}."
     # A class that we do not know may weight by default, or by another argument.
-    elif configured or family_named(method.model.target).weights_only_if_told:
+    elif configured or (has_classes and family_named(method.model.target).weights_only_if_told):
         yield f"Classes were {weighting(result.final)}."
 
 
@@ -245,22 +234,17 @@ def _inner_folds(result: JobResult) -> str:
 
 
 def _decision(result: JobResult) -> Iterator[str]:
-    method, many = result.method, len(result.data.classes) > 2
+    method = result.method
     source = f"out-of-fold predictions from {_inner_folds(result)} of the training rows"
     if design_of(method).tunes_on_test:
         source = "predictions for the test rows, which flatters the estimates"
-    scaling = "softmax" if many else "Platt"
-    yield f"Scores were turned into probabilities by {scaling} scaling on {source}."
-    if many and method.threshold.rule != "model":
-        yield MANY_CLASSES
-    else:
-        rules = FORMAT_1_RULES if result.format == 1 else RULES
-        yield rules[method.threshold.rule].format(value=method.threshold.value)
+    yield from pages_of(result).from_scores(result, source)
 
 
 def _final_model(result: JobResult) -> Iterator[str]:
     final = result.final
-    verb = "tuned and calibrated" if words.is_tuned(result) else "calibrated"
+    verb = VOCABULARY[result.method.task].calibrated
+    verb = f"tuned and {verb}" if words.is_tuned(result) else verb
     yield f"The final model was {verb} in {_inner_folds(result)} of all rows, and fitted on them."
     chosen = [
         redact(f"{words.parameter(key)}={words.number(final.params[key])}")

@@ -8,17 +8,21 @@ from nestling.nested.summary import PACKAGES as USUAL
 from nestling.report import words
 from nestling.report.disclosure import redact
 from nestling.report.methods.on_analyses import analyses
+from nestling.report.outcomes import pages_of
 from nestling.report.section import Section
+from nestling.report.vocabulary import VOCABULARY
 from nestling.results import JobResult
 from nestling.stats.metrics import tuned_metric
+from nestling.tasks import TASKS
 
 PACKAGES = {"nestling": "Nestling", "scikit-learn": "scikit-learn", "optuna": "Optuna"}
 
 
 def splits(result: JobResult) -> Iterator[str]:
     method, data = result.method, result.data
-    design = design_of(method)
-    yield f"Performance was estimated by {design.in_words()}{design.how_drawn(method.seed)}."
+    design, model = design_of(method), VOCABULARY[method.task].model
+    drawn = design.how_drawn(method.seed, TASKS[method.task].stratified_by)
+    yield f"Performance was estimated by {design.in_words()}{drawn}."
     if result.splits_patients:
         yield (
             "One patient's rows could fall on both sides of a split, which makes the estimates "
@@ -32,8 +36,8 @@ def splits(result: JobResult) -> Iterator[str]:
             yield f"A patient here means the rows that the column '{group}' groups together."
     if data.weight:
         yield (
-            f"Rows were weighted by the column “{data.weight}” in fitting the classifier, in "
-            "calibration and in every metric, but not in the steps before the classifier."
+            f"Rows were weighted by the column “{data.weight}” in fitting the {model}, in "
+            f"calibration and in every metric, but not in the steps before the {model}."
         )
     if _joins_copies(result):
         yield (
@@ -44,13 +48,14 @@ def splits(result: JobResult) -> Iterator[str]:
 
 def statistics(section: Section) -> Iterator[str]:
     result = section.leader.result
-    if result.predictions.split.max() > 0:
-        own = [result.method.metric] if result.method.own_metric else []
-        means = words.series(["AUC", "average precision", *own])
-        yield f"{means} are means over test sets; other metrics pool test {result.method.unit}s."
-    if len(result.data.classes) > 2:
-        yield "A metric of one class against the rest is averaged over the classes."
+    own = [result.method.metric] if result.method.own_metric else []
+    if result.predictions.split.max() > 0 and (means := VOCABULARY[result.method.task].set_means):
+        yield (
+            f"{words.series([*means, *own])} are means over test sets; other metrics pool test "
+            f"{result.method.unit}s."
+        )
     yield from _intervals(result)
+    yield from pages_of(result).metrics(result)
     yield from _own_metric(result)
     yield from _comparisons(section)
     yield from _permutations(section)
@@ -77,8 +82,9 @@ def _has_repeats(result: JobResult) -> bool:
 def _intervals(result: JobResult) -> Iterator[str]:
     if result.method.unit == "patient":
         yield (
-            "The classifier was fitted on rows. Its scores were averaged over each patient's rows "
-            "before calibration, so tuning, decisions and metrics all count patients."
+            f"The {VOCABULARY[result.method.task].model} was fitted on rows. Its scores were "
+            "averaged over each patient's rows before calibration, so tuning, decisions and "
+            "metrics all count patients."
         )
     elif _has_repeats(result):
         yield "Metrics count rows, so a patient with more rows weighs more."
@@ -88,17 +94,18 @@ def _intervals(result: JobResult) -> Iterator[str]:
     )
     if result.splits_patients:
         yield "They take one patient's rows to be independent, and so may be too narrow."
-    yield (
-        "The intervals of metrics that depend on the decision rule also allow for the final "
-        "model's rule differing from those that were tested."
-    )
+    if result.data.classes:
+        yield (
+            "The intervals of metrics that depend on the decision rule also allow for the final "
+            "model's rule differing from those that were tested."
+        )
 
 
 def _own_metric(result: JobResult) -> Iterator[str]:
     if (own := result.method.own_metric) is None:
         return
     call = redact(words.argument({"_target_": own.function.target} | own.function.params))
-    what = f"our function {call} of the predicted {own.takes}"
+    what = f"our function {call} of the predicted {own.takes if result.data.classes else 'values'}"
     if own.takes == "estimator":
         what = "a scikit-learn scorer"
     yield (
@@ -109,10 +116,9 @@ def _own_metric(result: JobResult) -> Iterator[str]:
 
 
 def _comparisons(section: Section) -> Iterator[str]:
-    yield (
-        "Untuned logistic regression and always predicting the commonest class served as "
-        "yardsticks."
-    )
+    result = section.leader.result
+    untuned, baseline = words.capital(result.untuned[1]), VOCABULARY[result.method.task].baseline
+    yield f"{untuned} and {baseline} served as yardsticks."
     if section.comparison is None:
         return
     if len(section.jobs) == 1:

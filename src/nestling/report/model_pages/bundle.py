@@ -57,7 +57,7 @@ def write_bundle(
         "Sites, periods and subgroups": (
             breakdowns_of(tested, job) if job.breakdowns else ["None were examined."]
         ),
-        "Outside validations": list(history.validations(validations)) or ["None is recorded."],
+        "Outside validations": list(history.validations(validations, job)) or ["None is recorded."],
     }
     try:
         equation = equation_of(job.model)
@@ -69,13 +69,13 @@ def write_bundle(
         ]
         parts["Equation"] = lacking
     else:
-        frame = equation_frame(equation, units)
+        frame = equation_frame(equation, job, units)
         (folder / "equation.csv").write_bytes(as_csv(frame))
         write_calculator(folder / "calculator.html", registered, equation, units)
         parts["Equation"] = equation_blocks(frame, equation, job)
         why_not = _why_not_by_hand(equation, job)
         lacking = [f"There is no nomogram or points score: {why_not}."] if why_not else []
-        parts["By hand"] = lacking or _by_hand(folder, equation, units, _table(job, data))
+        parts["By hand"] = lacking or _by_hand(folder, equation, job, units, _table(job, data))
     parts["Patients' data"] = [card.holdings(job.method)]
     parts["Origin"] = [
         f"Job {job.run_id}: {job.final_choice}. The table's hash is {job.data.digest}."
@@ -87,7 +87,7 @@ def write_bundle(
 
 def _why_not_by_hand(equation: Equation, job: JobResult) -> str | None:
     reasons = {
-        "they are for two classes": len(job.data.classes) > 2,
+        "they are for the risk of one event": len(job.data.classes) != 2,
         f"they take up to {MOST_BY_HAND} predictors": len(job.model.inputs) > MOST_BY_HAND,
         f"they take up to {MOST_BY_HAND} categories of a predictor": any(
             len(each.levels) > MOST_BY_HAND for each in job.model.inputs
@@ -99,13 +99,13 @@ def _why_not_by_hand(equation: Equation, job: JobResult) -> str | None:
 
 
 def _by_hand(
-    folder: Path, equation: Equation, units: Mapping[str, str], table: Dataset | str
+    folder: Path, equation: Equation, job: JobResult, units: Mapping[str, str], table: Dataset | str
 ) -> Iterator[Block]:
     yield nomogram(equation, units)
     score, cutoff = points_score(equation), -float(equation.decision[1][0])
     _write_table(folder / "points.csv", points_tables.long_table(score))
     _write_table(folder / "points_risk.csv", points_tables.risk_table(score, cutoff, in_full=True))
-    yield points_tables.rounding_cost(score, equation, cutoff, table)
+    yield points_tables.rounding_cost(score, equation, cutoff, job.method.task, table)
     yield points_tables.short_table(score)
     yield points_tables.risk_table(score, cutoff, in_full=False)
 

@@ -18,8 +18,9 @@ from nestling.predictor.inputs import Input
 from nestling.registered import Registered
 from nestling.report import words
 from nestling.report.model_pages.equation_tables import gap_codes
-from nestling.report.model_pages.history import auc_in_words, decision_in_words
+from nestling.report.model_pages.history import decision_in_words, score_in_words
 from nestling.report.model_pages.predictors import value_name
+from nestling.report.outcomes import pages_of
 from nestling.report.page import write_page
 
 
@@ -32,9 +33,11 @@ def write_calculator(
         f"It is {words.model(job.method)}, fitted on {words.size(job)} of {job.data.name}.",
         *(f"It was recalibrated on {step.cohort}." for step in registered.history),
         decision_in_words(job),
-        auc_in_words(registered),
+        score_in_words(registered),
         "It may do worse in other patients.",
     ]
+    if job.method.horizon:
+        about.insert(0, f"The horizon is in the unit of “{job.method.dataset.time}”.")
     if job.method.unit == "patient":
         about.append("It was made for the mean over a patient's rows, and this page takes one row.")
     write_page(
@@ -46,6 +49,10 @@ def write_calculator(
         cautions=registered.cautions,
         model={
             "classes": model.classes,
+            "target": job.data.target,
+            "link": model.rule.link,
+            **pages_of(job).constants(job, equation.intercept[0]),
+            "isLog": job.method.log_target,
             "intercept": equation.intercept.tolist(),
             "decision": [each.tolist() for each in equation.decision],
             "takesGaps": equation.takes_gaps,

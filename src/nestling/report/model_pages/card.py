@@ -9,11 +9,13 @@ from nestling.report import words
 from nestling.report.elements import Block, PageTable
 from nestling.report.methods import on_data
 from nestling.report.model_pages import history
+from nestling.report.outcomes import pages_of
 from nestling.results import JobResult
 from nestling.settings import Method
 from nestling.stats.cohorts import cohorts
 from nestling.stats.comparison import difference_from, ranked
-from nestling.stats.metrics import METRICS
+from nestling.stats.metrics import EVERY_METRIC, usual_metric
+from nestling.tasks import TASKS
 
 _STEPS_KEEP = {"KNNImputer": "rows", "QuantileTransformer": "values"} | dict.fromkeys(
     (
@@ -37,15 +39,13 @@ _HOLDINGS = {
 
 def summary(registered: Registered) -> list[str]:
     job = registered.job
-    classes = job.data.classes
-    what = f"the risk of “{classes[1]}”" if len(classes) == 2 else f"one of {len(classes)} classes"
     updated = f" and recalibrated on {registered.history[-1].cohort}" if registered.history else ""
     return [
-        f"It predicts {what} in “{job.data.target}” from {len(job.model.inputs):,} of the table's "
+        f"It predicts {pages_of(job).predicts(job)} from {len(job.model.inputs):,} of the table's "
         f"columns. It is {words.model(job.method)}, fitted on {words.size(job)} of "
         f"{job.data.name}{updated}.",
         history.decision_in_words(job),
-        history.auc_in_words(registered),
+        history.score_in_words(registered),
     ]
 
 
@@ -62,14 +62,14 @@ def performance_table(registered: Registered) -> PageTable:
     job = registered.job
     if registered.history:
         return history.before_and_after(registered.history[-1])
-    yardstick = job.yardstick_estimates["logistic_regression"]
+    key, untuned = job.untuned
     mean = " Each is a mean over the classes." if job.per_class else ""
     return history.side_by_side(
         f"Estimates with 95% intervals, from {design_of(job.method).in_words()}. They describe the "
         f"procedure that built the model, and are not corrected for its job being picked.{mean}",
         {
             f"This model{' (OPTIMISTIC)' if job.optimistic else ''}": job.estimates,
-            "Untuned logistic regression": yardstick,
+            words.capital(untuned): job.yardstick_estimates[key],
         },
     )
 
@@ -78,7 +78,7 @@ def performance(registered: Registered) -> Iterator[Block]:
     yield performance_table(registered)
     if picked := registered.corrected:
         metric, n_jobs, estimate = picked
-        label = METRICS[metric].label if metric in METRICS else metric
+        label = EVERY_METRIC[metric].label if metric in EVERY_METRIC else metric
         yield (
             f"Its job was the best of {n_jobs}. Corrected for that, its {label} is {estimate}. "
             "Report this one."
@@ -107,7 +107,7 @@ def holdings(method: Method) -> str:
 
 def additive_alternative(job: JobResult, others: list[JobResult]) -> str:
     """How far the best additive job on the same splits lies behind."""
-    metric = METRICS.get(job.method.metric, METRICS["roc_auc"])
+    metric = EVERY_METRIC.get(job.method.metric, usual_metric(job.method.task))
     everyone = [job, *(each for each in others if each.run_id != job.run_id)]
     rivals = [
         each for each in cohorts(everyone)[0].honest if each is not job and _is_additive(each)
@@ -118,10 +118,13 @@ def additive_alternative(job: JobResult, others: list[JobResult]) -> str:
         what, rival = f"The best additive job, {name} (run {best.run_id}),", best.predictions
         estimate = best.estimates[metric.name]
     else:
-        what = "No additive job shares its splits, but untuned logistic regression"
-        rival = job.yardsticks["logistic_regression"]
-        estimate = job.yardstick_estimates["logistic_regression"][metric.name]
-        advice = " For a model with an equation, run the job again with -m model=logreg,spline."
+        key, untuned = job.untuned
+        what, rival = f"No additive job shares its splits, but {untuned}", job.yardsticks[key]
+        estimate, linear = (
+            job.yardstick_estimates[key][metric.name],
+            TASKS[job.method.task].untuned_model.name,
+        )
+        advice = f" For a model with an equation, run the job again with -m model={linear},spline."
     difference = "{} ({} to {})".format(*map(words.signed, difference_from(job, rival, metric)))
     return f"{what} has {metric.label} {estimate}. That minus this job's is {difference}.{advice}"
 

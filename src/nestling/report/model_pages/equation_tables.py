@@ -4,24 +4,22 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LogisticRegression
 
 from nestling.data.cells.gaps import marked_numbers
 from nestling.explaining.equation import Equation, Term, filling, reference_level
-from nestling.pipeline.learner import final_estimator
 from nestling.predictor.inputs import Input
 from nestling.report import words
 from nestling.report.elements import Block, PageTable
+from nestling.report.outcomes import pages_of
 from nestling.results import JobResult
 
 MOST_SHOWN = 200
 
 
-def equation_frame(equation: Equation, units: Mapping[str, str]) -> pd.DataFrame:
+def equation_frame(equation: Equation, job: JobResult, units: Mapping[str, str]) -> pd.DataFrame:
     """With more than two classes, it has every term once for each class."""
-    model, rows = equation.model, []
-    classes = model.classes[-len(equation.intercept) :]
-    is_logistic = isinstance(final_estimator(model.pipeline)[1], LogisticRegression)
+    pages, rows = pages_of(job), []
+    classes, ratio = pages.towards(job), pages.ratio(job)
     for index, label in enumerate(classes):
         own = {"class": label} if len(classes) > 1 else {}
         rows.append({"term": "intercept", "coefficient": equation.intercept[index]} | own)
@@ -29,15 +27,17 @@ def equation_frame(equation: Equation, units: Mapping[str, str]) -> pd.DataFrame
             is_straight = not any(term.kind.startswith("above") for term in terms)
             for term in terms:
                 weight = term.coefficients[index]
-                # Only a logistic fit estimates one, and a curve has another at every value.
-                has_ratio = is_logistic and not own and is_straight and term.kind != "gap"
-                ratio = np.exp(min(weight, 700)) if has_ratio and term.at >= 0 else np.nan
+                row = {"term": term.name, "coefficient": weight, **own}
+                if ratio:  # A curve has another at every value.
+                    has_ratio = is_straight and term.kind != "gap" and term.at >= 0
+                    row[ratio] = np.exp(min(weight, 700)) if has_ratio else np.nan
                 rows.append(
-                    {"term": term.name, "coefficient": weight, **own, "odds_ratio": ratio}
+                    row
                     | {"unit": units.get(term.feature.name), "reference": _reference(term)}
                     | {"if_missing": _if_missing(term, equation)}
                 )
-    return pd.DataFrame(rows).dropna(axis=1, how="all")
+    constants = pd.DataFrame([pages.constants(job, equation.intercept[0])])
+    return pd.DataFrame(rows).join(constants).dropna(axis=1, how="all")
 
 
 def _reference(term: Term) -> str | None:
@@ -58,27 +58,24 @@ def equation_blocks(frame: pd.DataFrame, equation: Equation, job: JobResult) -> 
     shown = frame[:MOST_SHOWN].map(lambda cell: "" if pd.isna(cell) else words.number(cell, 6))
     caption = "The equation, with scaling and calibration folded in. equation.csv has every digit"
     caption += f", and all {len(frame):,} rows." if len(frame) > MOST_SHOWN else "."
-    if "odds_ratio" in frame:
-        shown["odds_ratio"] = frame["odds_ratio"].map("{:.4g}".format).replace("nan", "")
+    if (ratio := pages_of(job).ratio(job)) and ratio in frame:
+        shown[ratio] = frame[ratio].map("{:.4g}".format).replace("nan", "")
         caption += (
-            " An odds ratio is for one unit more, or against the reference. The fit was penalised "
-            "and then calibrated, so these are no plain estimates, have no valid interval, and do "
-            "not measure causes."
+            f" Each {ratio.replace('_', ' ')} is for one unit more, or against the reference. The "
+            "fit was penalised and then calibrated, so these are no plain estimates, have no valid "
+            "interval, and do not measure causes."
         )
+    shown = shown.drop(columns="formula", errors="ignore")
     headings = [words.capital(name.replace("_", " ")) for name in shown.columns]
     yield PageTable(caption, headings, shown.to_numpy().tolist())
 
 
 def _instructions(equation: Equation, job: JobResult) -> Iterator[str]:
-    classes = equation.model.classes
     yield "Multiply each term by its coefficient, and add them to the intercept."
     yield "A term that is a statement counts as 1 if it is true, and otherwise as 0."
     if job.method.unit == "patient":
         yield "If a patient has several rows, take the mean of their sums."
-    if len(classes) == 2:
-        yield f"The risk of “{classes[1]}” is then 1 / (1 + exp(-sum))."
-    else:
-        yield "A class's probability is exp(its sum), over the total of those of all classes."
+    yield pages_of(job).formula(equation.model)
     if not equation.takes_gaps:
         yield "Every value must be known, since the model has no fixed value for a gap."
         return

@@ -7,19 +7,21 @@ from nestling.registered import Recalibration, Registered, ValidationRecord
 from nestling.report import words
 from nestling.report.elements import Block, PageTable
 from nestling.report.listings import ABSENT, brief
+from nestling.report.outcomes import pages_of
+from nestling.report.vocabulary import VOCABULARY
 from nestling.results import MOST_READ, Estimate, JobResult
-from nestling.stats.metrics import METRICS
-from nestling.stats.metrics.reliability import CALIBRATION
+from nestling.stats.metrics import EVERY_METRIC, usual_metric
 
 
 def side_by_side(caption: str, columns: dict[str, dict[str, Estimate]]) -> PageTable:
     """The metrics that people read, with a column for each set of estimates."""
     rows = [
         [
-            words.capital((METRICS | CALIBRATION)[name].label),
+            words.capital(EVERY_METRIC[name].label),
             *(str(each.get(name, ABSENT)) for each in columns.values()),
         ]
         for name in MOST_READ
+        if any(name in each for each in columns.values())
     ]
     return PageTable(caption, ["Metric", *columns], rows)
 
@@ -49,41 +51,34 @@ def recalibration_in_words(step: Recalibration, job: JobResult | None) -> Iterat
 
 
 def decision_in_words(job: JobResult) -> str:
-    threshold, rule = job.model.rule.threshold, job.method.threshold
-    if threshold is not None:
-        return (
-            f"It predicts “{job.data.classes[1]}” from a risk of {threshold:.4g} up, by the rule "
-            f"{rule.in_words}."
-        )
-    if rule.rule == "model":
-        return "The classifier's own decision stands, whatever the probabilities."
-    return "It predicts the class whose probability is largest relative to its prevalence."
+    return pages_of(job).decision(job)
 
 
-def auc_in_words(registered: Registered) -> str:
-    source, found = registered.estimates
-    estimate = found["roc_auc"]
-    if registered.corrected and registered.corrected[0] == "roc_auc":
+def score_in_words(registered: Registered) -> str:
+    (source, found), metric = registered.estimates, usual_metric(registered.job.method.task)
+    estimate = found[metric.name]
+    if registered.corrected and registered.corrected[0] == metric.name:
         source, estimate = f"{source} and corrected for being picked", registered.corrected[2]
-    return f"Its AUC, {source}, was {estimate}, with its 95% interval."
+    return f"Its {metric.label}, {source}, was {estimate}, with its 95% interval."
 
 
-def validations(records: list[ValidationRecord]) -> Iterator[Block]:
+def validations(records: list[ValidationRecord], job: JobResult) -> Iterator[Block]:
     if not records:
         return
+    vocabulary = VOCABULARY[job.method.task]
+    shown = {k: v for table in vocabulary.level_tables.values() for k, v in table.items()}
+    means = " All are means over the classes." if job.per_class else ""
     yield PageTable(
-        "The fixed model on outside cohorts, with 95% intervals. The calibration slope, and "
-        "observed over expected (O/E), are ideally 1. With more than two classes, all are means "
-        "over the classes.",
-        ["Cohort", "Model", "Rows", "AUC", "Slope", "O/E", "Sensitivity", "Specificity"],
-        list(map(_row, records)),
+        f"The fixed model on outside cohorts, with 95% intervals. {vocabulary.ideals}{means}",
+        ["Cohort", "Model", "Rows", *map(words.capital, shown.values())],
+        [_row(record, list(shown)) for record in records],
         kind="dense",
     )
     for each in (each for each in records if each.optimistic):
         yield f"{each.dataset} is no outside validation of {each.model}: {each.optimistic}."
 
 
-def _row(record: ValidationRecord) -> list[str]:
+def _row(record: ValidationRecord, shown: list[str]) -> list[str]:
     found: dict[str, Estimate | None] = dict(record.metrics)
     if len(record.calibration) == 1:  # A record of format 1 has these two nowhere else.
         (event,) = record.calibration.values()
@@ -93,5 +88,4 @@ def _row(record: ValidationRecord) -> list[str]:
     size = f"{record.n_rows:,}" + (
         f" (+{record.n_withheld:,} withheld)" if record.n_withheld else ""
     )
-    shown = ("roc_auc", "calibration_slope", "observed_expected", "sensitivity", "specificity")
-    return [name, record.model, size, *(brief(found.get(key)) for key in shown)]
+    return [name, record.model, size, *(brief(found.get(key), key) for key in shown)]

@@ -1,4 +1,4 @@
-"""An additive model of two classes as rulers, to be read with a pencil."""
+"""An additive model of one event's risk as rulers, to be read with a pencil."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
-from scipy import special
 
 from nestling.data.cells.labels import labels, width
 from nestling.explaining.equation import Equation
@@ -43,7 +42,7 @@ def nomogram(equation: Equation, units: Mapping[str, str]) -> Plot:
     # One that is left out is taken at its middle.
     idle = sum(span / 2 for index, span in enumerate(spans) if index not in shown)
     base, total = equation.intercept[0] + sum(lows) + idle, sum(spans[i] for i in shown)
-    total = min(total, max(special.logit(0.995) - base, total / 4))
+    total = min(total, max(equation.model.rule.logit_of(0.995) - base, total / 4))
     rulers += [_counting("Total points", total * scale, 100), _risks(equation, base, total)]
 
     figure, (axes,) = canvas(0.3 + 0.36 * len(rulers))
@@ -109,10 +108,11 @@ def _counting(name: str, most: float, length: float) -> Ruler:
 
 
 def _risks(equation: Equation, base: float, total: float) -> Ruler:
-    ticks = [((special.logit(risk) - base) * 100 / total, f"{risk:g}") for risk in RISKS]
+    rule = equation.model.rule
+    ticks = [((rule.logit_of(risk) - base) * 100 / total, f"{risk:g}") for risk in RISKS]
     if sum(0 <= at <= 100 for at, _ in ticks) < 3:  # The model is nearly flat.
-        risks = _round_numbers(*special.expit([base, base + total]))
-        ticks = [((special.logit(risk) - base) * 100 / total, f"{risk:g}") for risk in risks]
+        risks = _round_numbers(*rule.risk_of(np.array([base, base + total])))
+        ticks = [((rule.logit_of(risk) - base) * 100 / total, f"{risk:g}") for risk in risks]
     name = f"Risk of “{equation.model.classes[1]}”"
     return Ruler(name, (0, 100), [tick for tick in ticks if 0 <= tick[0] <= 100])
 

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
-from scipy import special
-from sklearn.metrics import roc_auc_score
 
 from nestling.data.dataset import Dataset
 from nestling.explaining.equation import Equation
@@ -14,6 +12,9 @@ from nestling.explaining.probing import positions
 from nestling.report.elements import PageTable
 from nestling.report.model_pages.equation_tables import gap_codes
 from nestling.report.model_pages.predictors import value_name
+from nestling.report.vocabulary import VOCABULARY
+from nestling.stats.metrics import Scored, usual_metric
+from nestling.tasks import TASKS
 
 MOST_TOTALS = 30
 
@@ -61,36 +62,45 @@ def risk_table(score: PointsScore, cutoff: float, in_full: bool) -> PageTable:
         shown = shown[:: -(-len(shown) // MOST_TOTALS) or 1]
     reaching = totals[score.base + score.step * totals >= cutoff]
     decision = f"from {reaching[0]} points up" if len(reaching) else "for no total"
+    formula = {
+        "logit": f"1 / (1 + exp({-score.base:.4f} - {score.step:.5f} * total))",
+        "hazard": f"1 - exp(-exp({score.base:.4f} + {score.step:.5f} * total))",
+    }[score.rule.link]
     return PageTable(
-        f"The risk for a total, which is 1 / (1 + exp({-score.base:.4f} - {score.step:.5f} * "
-        f"total)). The event is predicted {decision}. points_risk.csv has every total.",
+        f"The risk for a total, which is {formula}. The event is predicted {decision}. "
+        "points_risk.csv has every total.",
         ["Total", "Risk"],
         [[str(total), f"{risks[total]:.{5 if in_full else 3}f}"] for total in shown],
     )
 
 
 def rounding_cost(
-    score: PointsScore, equation: Equation, cutoff: float, table: Dataset | str
+    score: PointsScore, equation: Equation, cutoff: float, task: str, table: Dataset | str
 ) -> str:
     """`table` is the training table, or why it cannot be had."""
     if isinstance(table, str):
         return (
-            f"Rounding moves each predictor's log-odds by up to about {score.step / 2:.2f}. What "
-            f"that costs on the training rows was not measured: {table}."
+            f"Rounding moves each predictor's {VOCABULARY[task].score} by up to about "
+            f"{score.step / 2:.2f}. What that costs on the training rows was not measured: {table}."
         )
-    patients, y = table.X[:, positions(equation.model)], table.y
-    if not equation.takes_gaps:
-        is_complete = ~np.isnan(patients).any(axis=1)
-        patients, y = patients[is_complete], y[is_complete]
-    if len(np.unique(y)) < 2:
+    patients = table.X[:, positions(equation.model)]
+    rows = np.flatnonzero(equation.takes_gaps | ~np.isnan(patients).any(axis=1))
+    if len(np.unique(table.y[rows])) < 2:
         return "Too few training rows are complete to measure what the rounding costs."
-    exact, totals = equation.logits(patients)[:, 0], score.totals(patients)
-    gaps = np.abs(score.risk(totals) - special.expit(exact))
-    changed = np.mean((exact >= cutoff) != (score.base + score.step * totals >= cutoff))
-    loss = round(roc_auc_score(y, totals) - roc_auc_score(y, exact), 3) + 0.0
+    exact = equation.logits(patients[rows])[:, 0]
+    rounded, metric = score.base + score.step * score.totals(patients[rows]), usual_metric(task)
+
+    def judged(logits: np.ndarray) -> float:
+        risks = score.rule.risk_of(logits)
+        output = 1 * (logits >= cutoff), np.column_stack([1 - risks, risks])
+        return metric.value(Scored.of(TASKS[task].predictions(table, rows, output)))
+
+    gaps = np.abs(score.rule.risk_of(rounded) - score.rule.risk_of(exact))
+    changed = np.mean((exact >= cutoff) != (rounded >= cutoff))
+    loss = round(judged(rounded) - judged(exact), 3) + 0.0
     return (
-        f"On {len(y):,} training rows, each on its own, the points change a risk by "
+        f"On {len(rows):,} training rows, each on its own, the points change a risk by "
         f"{gaps.mean():.3f} on average and by {gaps.max():.3f} at most. They change {changed:.1%} "
-        f"of the decisions, and the AUC by {loss:+.3f}. The estimates on this card are for the "
-        "equation, and not for the points."
+        f"of the decisions, and the {metric.label} by {loss:+.3f}. The estimates on this card are "
+        "for the equation, and not for the points."
     )

@@ -1,25 +1,22 @@
 """One page on a fixed model in an outside cohort."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from nestling.predictor.inputs import Cells
 from nestling.registered import Registered
 from nestling.report import words
-from nestling.report.elements import Block, PageTable, Plot
+from nestling.report.elements import Block, PageTable
 from nestling.report.figures import write_article
 from nestling.report.model_pages import predictors
 from nestling.report.model_pages.history import decision_in_words, side_by_side
+from nestling.report.outcomes import pages_of
 from nestling.report.parts.breakdown_plots import breakdowns_of
-from nestling.report.parts.risks import risks
-from nestling.report.pictures import class_series, draw_confusion, draw_roc
-from nestling.report.style import canvas, legend_below
+from nestling.report.vocabulary import VOCABULARY
 from nestling.results import JobResult
-from nestling.stats.metrics import Scored
+from nestling.stats.metrics import EVERY_METRIC, usual_metric
 
 
 class Outside(NamedTuple):
@@ -28,6 +25,8 @@ class Outside(NamedTuple):
     """The model's job, with this cohort's predictions and estimates in place of its own."""
     columns: list[Cells]
     """For each input, with the withheld rows."""
+    facts: dict[str, float]
+    """As in `DataSummary.outcome_facts`."""
     lines: list[str]
 
 
@@ -35,13 +34,12 @@ def write_validation_page(
     model: Registered, outside: Outside, page: Path, figures: Path | None
 ) -> None:
     result, name = outside.result, f"{model.name} version {model.version}"
-    series, subject = class_series(result), ""
-    if result.per_class:
-        subject = " Each class is set against the rest."
-    parts = {
+    source, earlier = model.estimates
+    beside = {"Here": result.estimates, words.capital(source): earlier}
+    parts: dict[str, Iterable[Block]] = {
         "The two cohorts": _cohorts(model, outside),
-        "Discrimination": _discrimination(model, outside, subject),
-        "Calibration and benefit": risks(name, result, series, subject),
+        "Estimates": [side_by_side("With 95% intervals.", beside)],
+        **pages_of(result).validation(name, result),
         "Subgroups": chain(
             breakdowns_of(name, result),
             [] if result.breakdowns else ["None were named. Add dataset.subgroups=[sex,age]."],
@@ -56,30 +54,29 @@ def write_validation_page(
 
 def _answer(result: JobResult) -> list[str]:
     found, size = result.estimates, f"{len(result.predictions.row):,} {result.method.unit}s"
-    mean = ", as means over the classes" if result.per_class else ""
-    slope = found.get("calibration_slope")
+    metric, mean = (
+        usual_metric(result.method.task),
+        " as a mean over the classes" if result.per_class else "",
+    )
+    figures = [
+        f"{EVERY_METRIC[name].label} was {found[name]}"
+        for name in ("observed_expected", "mean_error", "calibration_slope")
+        if name in found
+    ]
+    decisions = f"It {pages_of(result).in_practice(result)}"
+    if result.per_class or not result.data.classes:  # Those sentences quote a yardstick.
+        decisions = ""
     return [
-        f"On {size}, the AUC was {found['roc_auc']}, with its 95% interval. Sensitivity was "
-        f"{words.percent(found['sensitivity'])}, and specificity "
-        f"{words.percent(found['specificity'])}{mean}.",
-        f"Observed over expected events was {found['observed_expected']}"
-        + (f", and the calibration slope {slope}" if slope else "")
-        + ". The ideal is 1.",
+        f"On {size}, the {metric.label} was {found[metric.name]}{mean}, with its 95% interval. "
+        f"{decisions}".strip(),
+        f"{words.capital(', and the '.join(figures))}. {VOCABULARY[result.method.task].ideals}",
     ]
 
 
 def _cohorts(model: Registered, outside: Outside) -> Iterator[Block]:
-    job, counts = model.job, np.bincount(outside.result.predictions.label)
+    job = model.job
     yield " ".join(outside.lines)
-    pairs = zip(job.data.classes, job.data.class_counts, counts, strict=True)
-    yield PageTable(
-        "The outcome.",
-        [job.data.target, f"Rows in training ({job.data.name})", f"Scored {job.method.unit}s here"],
-        [
-            [name, f"{old:,} ({old / job.data.n_rows:.1%})", f"{new:,} ({new / counts.sum():.1%})"]
-            for name, old, new in pairs
-        ],
-    )
+    yield pages_of(job).two_cohorts(job, outside.result, outside.facts)
     rows = []
     for feature, cells in zip(job.model.inputs, outside.columns, strict=True):
         old, new = predictors.in_training(feature, job), predictors.in_cohort(feature, cells)
@@ -95,24 +92,6 @@ def _cohorts(model: Registered, outside: Outside) -> Iterator[Block]:
     )
 
 
-def _discrimination(model: Registered, outside: Outside, subject: str) -> Iterator[Block]:
-    result, (source, earlier) = outside.result, model.estimates
-    yield side_by_side(
-        "With 95% intervals.", {"Here": result.estimates, words.capital(source): earlier}
-    )
-    series = class_series(result)
-    figure, (roc, matrix) = canvas(3.2 + 0.16 * len(series), 1, 2)
-    draw_roc(roc, series, with_intervals=True)
-    legend_below(roc)
-    draw_confusion(matrix, Scored.of(result.predictions).matrix.tolist(), result.data.classes)
-    yield Plot(
-        "roc",
-        figure,
-        f"Left: the ROC curve, with a dot for the decisions that were made.{subject} Right: those "
-        "decisions, shaded by the share of each true class.",
-    )
-
-
 def _methods(model: Registered, outside: Outside) -> str:
     job = model.job
     updates = [f"recalibrated on {step.cohort}" for step in model.history]
@@ -120,6 +99,7 @@ def _methods(model: Registered, outside: Outside) -> str:
     return (
         f"The model is {words.model(job.method)}, {made}. It was applied to {outside.name} with no "
         f"refitting, and with gaps handled as in training. {decision_in_words(job)} The 95% "
-        "intervals are score intervals on a variance over patients. The calibration slope is that "
-        "of a logistic regression of the outcome on the predicted log-odds."
+        "intervals rest on a variance over patients. "
+        + "".join(f"{text} " for text in pages_of(job).metrics(outside.result))
+        + f"Calibration was measured {VOCABULARY[job.method.task].calibration}."
     )

@@ -6,16 +6,18 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from nestling.report.elements import Block, PageTable, Plot
-from nestling.report.listings import OF_DECISIONS, OF_RISKS, breakdown_listings, level_name
+from nestling.report.listings import breakdown_listings, level_name
 from nestling.report.section import Section
 from nestling.report.style import BLUE, MOST_ROWS, ORANGE, canvas, name_rows
+from nestling.report.vocabulary import VOCABULARY
 from nestling.results import Breakdown, Estimate, JobResult
 
 Row = tuple[str, dict[str, Estimate], dict]
 LEVEL, POOLED = {"marker": "o", "color": BLUE}, {"marker": "D", "color": "black"}
 NEW_SITE = {"marker": "", "color": ORANGE}
+IDEALS = {"calibration_slope": 1.0, "observed_expected": 1.0, "mean_error": 0.0, "coverage": 0.95}
 IDEAL_RANGES = {"calibration_slope": (-0.5, 3.0), "observed_expected": (0.0, 3.0)}
-"""Metrics that are ideally 1, and how far their axes may go, lest one interval flatten all."""
+"""How far some axes may go, lest one interval flatten all."""
 
 
 def breakdowns(section: Section) -> Iterator[Block]:
@@ -49,12 +51,18 @@ def _rows(breakdown: Breakdown) -> Iterator[Row]:
 
 def _forests(kind: str, everything: list[Row], job: str, result: JobResult) -> Plot:
     rows = everything[-MOST_ROWS:] if kind == "site" else everything[:MOST_ROWS]
-    titles = OF_RISKS
+    vocabulary = VOCABULARY[result.method.task]
+    titles, others = vocabulary.level_tables.values()
     if kind == "subgroup":
-        titles = {"roc_auc": "AUC", **OF_DECISIONS, "observed_expected": "O/E"}
+        titles = {name: (others | titles)[name] for name in vocabulary.subgroup_plot}
     figure, panels = canvas(0.7 + 0.2 * len(rows), 1, len(titles))
     for axes, (metric, title) in zip(panels, titles.items(), strict=True):
-        _draw(axes, rows, metric, 1.0 if metric in IDEAL_RANGES else result.estimates[metric].value)
+        _draw(
+            axes,
+            rows,
+            metric,
+            IDEALS[metric] if metric in IDEALS else result.estimates[metric].value,
+        )
         axes.set_title(title[:1].upper() + title[1:])
         name_rows(axes, [name if axes is panels[0] else "" for name, _, _ in rows])
     cut = (
@@ -64,7 +72,7 @@ def _forests(kind: str, everything: list[Row], job: str, result: JobResult) -> P
         f"{kind}s",
         figure,
         f"{job} by {kind}, with 95% intervals. A dotted line marks the overall value or, for "
-        f"calibration, the ideal of 1. An interval may run past its axis.{cut}",
+        f"calibration, the ideal. An interval may run past its axis.{cut}",
     )
 
 

@@ -14,6 +14,7 @@ from nestling.nested.designs import design_of
 from nestling.nested.importance import MAX_FEATURES, Importance
 from nestling.report import words
 from nestling.report.elements import Block, PageTable, Plot
+from nestling.report.outcomes import pages_of
 from nestling.report.section import NamedJob, Section
 from nestling.report.style import BLUE, FAINT, GREY, canvas, name_rows
 from nestling.results import JobResult
@@ -156,12 +157,12 @@ def weights(section: Section) -> Iterator[Block]:
     contrasts = job.result.contrasts
     is_size = np.array([name in data.categorical and name not in contrasts for name in names])
     rows = [_weight_name(job.result, name) for name in names]
-    classes = data.classes if len(data.classes) > 2 else data.classes[1:]
+    classes = pages_of(job.result).towards(job.result)
     if len(classes) == 1:
         top = slice(MOST_PLOTTED)
         figure, (axes,) = canvas(0.55 + 0.18 * len(rows[top]))
         _draw_bars(axes, rows[top], values[top, 0], np.where(is_size[top], FAINT, BLUE))
-        axes.set_xlabel(f"Weight towards “{labels(data.classes, 44)[classes[0]]}”")
+        axes.set_xlabel(f"Weight towards “{labels([*data.classes, *classes], 44)[classes[0]]}”")
         caption = f"The weights of {job.name}.{_top(len(rows[top]), len(found), 'largest')}"
         if is_size[top].any():
             caption += " A grey bar is a size with no direction."

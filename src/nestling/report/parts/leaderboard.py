@@ -46,7 +46,7 @@ def leaderboard(section: Section) -> Iterator[Block]:
     ]
     if tests:
         yield PageTable(
-            "Permutation tests: how often the whole procedure did as well on shuffled labels.",
+            "Permutation tests: how often the whole procedure did as well on shuffled outcomes.",
             ["Job", "Metric", "Shuffles", "p"],
             [
                 [name, metric.label, f"{len(test.null):,}", wording.p_value(test.p_value)]

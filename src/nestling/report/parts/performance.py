@@ -16,10 +16,7 @@ from nestling.report.style import (
     legend_below,
     line_style,
 )
-from nestling.results import YARDSTICKS
 from nestling.stats.metrics import measure_predictions
-
-LOGISTIC = "logistic_regression"
 
 
 def performance(section: Section) -> Iterator[Block]:
@@ -38,17 +35,14 @@ def performance(section: Section) -> Iterator[Block]:
 def _contenders(section: Section) -> list[Series]:
     leader = section.leader.result
     dotted = {"color": GREY, "linestyle": (0, (1, 1)), "zorder": 1.9}
+    (key, untuned), is_binary = leader.untuned, len(leader.data.classes) == 2
+    series = [
+        Series(name, result.predictions, result.estimates, line_style(index))
+        for index, (name, result) in enumerate(section.featured)
+    ]
+    series.append(Series(untuned, leader.yardsticks[key], leader.yardstick_estimates[key], dotted))
     return [
-        *(
-            Series(name, result.predictions, result.estimates, line_style(index))
-            for index, (name, result) in enumerate(section.featured)
-        ),
-        Series(
-            YARDSTICKS[LOGISTIC],
-            leader.yardsticks[LOGISTIC],
-            leader.yardstick_estimates[LOGISTIC],
-            dotted,
-        ),
+        s._replace(predictions=s.predictions.against_rest(1)) if is_binary else s for s in series
     ]
 
 

@@ -6,11 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from nestling.predictions import Predictions
 from nestling.report import curves
 from nestling.report.elements import Block, Plot
 from nestling.report.pictures import Series, legend_names
 from nestling.report.style import FAINT, WIDTH, legend_under
-from nestling.results import JobResult, Predictions
+from nestling.results import JobResult
 from nestling.stats.metrics.reliability import NET_BENEFIT, RATIO, SLOPE
 from nestling.stats.smooth_calibration import smooth_curve
 

@@ -1,4 +1,4 @@
-"""How the predicted risk moves with each leading feature."""
+"""How the prediction moves with each leading feature."""
 
 import math
 from collections.abc import Iterator
@@ -11,16 +11,19 @@ from nestling.data.wording import count
 from nestling.nested.designs import design_of
 from nestling.nested.effects import N_ROWS, Effect
 from nestling.report.elements import Block, Plot
+from nestling.report.outcomes import pages_of
 from nestling.report.section import Section
 from nestling.report.style import COLOURS, FAINT, canvas, legend_under
+from nestling.report.vocabulary import VOCABULARY
 
 
 def shapes(section: Section, found: list[Effect]) -> Iterator[Block]:
     if not found:
         return
     name, result = section.leader
-    classes = result.data.classes if len(result.data.classes) > 2 else result.data.classes[1:]
-    n_columns, short = min(len(found), 3), labels(result.data.classes, 24)
+    classes, score = pages_of(result).towards(result), VOCABULARY[result.method.task].score
+    score = f"log {score}" if result.method.log_target else score
+    n_columns, short = min(len(found), 3), labels([*result.data.classes, *classes], 24)
     n_rows = math.ceil(len(found) / n_columns)
     figure, panels = canvas(0.3 + 1.8 * n_rows, n_rows, n_columns, sharey=True)
     titles = labels((each.feature for each in found), 32)
@@ -30,14 +33,14 @@ def shapes(section: Section, found: list[Effect]) -> Iterator[Block]:
     for axes in panels[len(found) :]:
         axes.set_axis_off()
     for axes in panels[::n_columns]:
-        axes.set_ylabel("Change in log-odds")
+        axes.set_ylabel(f"Change in {score}")
     legend_under(figure, panels[0])
     models = count(len(found[0].log_odds), design_of(result.method).split_noun)
     yield Plot(
         "effects",
         figure,
         f"The shape of each leading feature's effect in {name}. The feature was set to each value "
-        f"in the same {min(N_ROWS, result.data.n_rows)} rows, and the log-odds were averaged. A "
+        f"in the same {min(N_ROWS, result.data.n_rows)} rows, and the {score} averaged. A "
         f"line is the mean over the models of {models}, and its band runs from their lowest to "
         "their highest: it is no confidence interval. Measurements are shown from their 5th to "
         "their 95th centile, in the file's units. An effect is not a cause.",

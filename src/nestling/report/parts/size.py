@@ -15,6 +15,7 @@ from nestling.report.section import Section
 from nestling.report.style import BLUE, FAINT, canvas
 from nestling.results import JobResult
 from nestling.stats.steadiness import risks_by_row
+from nestling.tasks import TASKS
 
 MOST_DRAWN = 400
 
@@ -24,7 +25,8 @@ def size(section: Section, curve: LearningCurve | str | None) -> Iterator[Block]
     name, result = section.leader
     if text := " ".join(_criteria(result)):
         yield text
-    yield _movement(name, result)
+    if result.data.classes:
+        yield _movement(name, result)
     if isinstance(curve, str):
         yield f"The learning curve is left out: {curve}."
     elif curve:
@@ -33,16 +35,18 @@ def size(section: Section, curve: LearningCurve | str | None) -> Iterator[Block]
 
 def _criteria(result: JobResult) -> Iterator[str]:
     counts, parameters = result.data.patients_by_class, result.data.n_parameters
+    task = TASKS[result.method.task]
     if not (counts and parameters):
         return
-    usual = sample_size.needed(counts, parameters)
+    usual = task.needed(result.data, parameters, sample_size.USUAL_STRENGTH)
     yield (
         f"For a regression with {count(parameters, 'parameter')}, the criteria of Riley et al. "
-        f"(2019) ask for {usual.patients:,} patients at the usual assumption, a Nagelkerke R² of "
-        f"{sample_size.USUAL_STRENGTH}. There were "
+        f"(2019) ask for {usual.patients:,} patients at the usual assumption, {task.strength_name} "
+        f"of {sample_size.USUAL_STRENGTH}. There were "
         f"{result.data.n_patients or result.data.n_rows:,}."
     )
-    if len(counts) == 2 and not result.optimistic and (strength := _nagelkerke(result)) >= 0.01:
+    is_binary = task.has_classes and len(counts) == 2
+    if is_binary and not result.optimistic and (strength := _nagelkerke(result)) >= 0.01:
         yield (
             f"At this job's held-out R² of {strength:.2f} they ask for "
             f"{sample_size.needed(counts, parameters, strength).patients:,}."

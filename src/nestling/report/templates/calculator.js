@@ -5,6 +5,8 @@ const form = document.querySelector("form");
 const result = document.getElementById("result");
 const fields = model.inputs.map((_, index) => document.getElementById(`input-${index}`));
 const MOST_DRIVERS = 6;
+const isValue = model.link === "value";
+const noun = isValue ? "prediction" : "risk";
 
 // One field as {value, text}, with a note or a refusal. A gap has the value null.
 function read(input, field) {
@@ -62,7 +64,9 @@ function predict(values) {
   const isBinary = logits.length === 1;
   const every = isBinary ? [0, logits[0]] : logits;
   const odds = every.map((logit) => Math.exp(logit - Math.max(...every)));
-  const chances = odds.map((each) => each / sum(odds));
+  const hazard = Math.exp(logits[0]);
+  const chances =
+    model.link === "hazard" ? [Math.exp(-hazard), -Math.expm1(-hazard)] : odds.map((each) => each / sum(odds));
   const chosen = isBinary ? Number(scores[0] >= 0) : largest(scores);
   const rival = largest(chances.map((each, index) => (index === chosen ? -1 : each)));
   const pushes = model.inputs.map((input, index) => {
@@ -70,7 +74,7 @@ function predict(values) {
     const moves = effects[index].map((each, column) => each - typical[column]);
     return isBinary ? moves[0] : moves[chosen] - moves[rival];
   });
-  return { chances, chosen, pushes, pair: isBinary ? [1, 0] : [chosen, rival] };
+  return { logits, chances, chosen, pushes, pair: isBinary ? [1, 0] : [chosen, rival] };
 }
 
 function show() {
@@ -78,10 +82,10 @@ function show() {
   const missing = model.inputs.filter((_, index) => cells[index].value === null);
   result.replaceChildren();
   fields.forEach((field, index) => field.setAttribute("aria-invalid", cells[index].value === undefined));
-  if (missing.length === cells.length) return add(result, "p", "No risk yet: no value is entered.");
+  if (missing.length === cells.length) return add(result, "p", `No ${noun} yet: no value is entered.`);
   const refusals = cells.filter((cell) => cell.refusal);
   if (refusals.length) {
-    add(result, "p", "No risk can be given.");
+    add(result, "p", `No ${noun} can be given.`);
     return refusals.forEach((cell) => add(result, "p", cell.refusal, "check severe"));
   }
   const answer = predict(cells.map((cell) => cell.value));
@@ -90,8 +94,18 @@ function show() {
     add(result, "p", `Unknown, so filled in as in training: ${names}.`, "check");
   }
   cells.filter((cell) => cell.note).forEach((cell) => add(result, "p", cell.note, "check"));
-  showRisks(answer);
+  (isValue ? showValue : showRisks)(answer);
   showDrivers(answer, cells);
+}
+
+function showValue({ logits }) {
+  const sums = [0, model.to_low, model.to_high].map((reach) => Math.min(logits[0], model.highest_sum ?? Infinity) + reach);
+  const [value, low, high] = model.isLog ? sums.map(Math.exp) : sums;
+  // Two figures of the interval's width, whatever the unit.
+  const decimals = Math.min(Math.max(1 - Math.floor(Math.log10(high - low || 1)), 0), 12);
+  const shown = add(add(result, "p", `Predicted “${model.target}”: `, "risk"), "b", value.toFixed(decimals));
+  Object.assign(shown.dataset, { value, low, high });
+  add(result, "p", `95% prediction interval: ${low.toFixed(decimals)} to ${high.toFixed(decimals)}`);
 }
 
 function showRisks({ chances, chosen }) {
@@ -105,18 +119,22 @@ function showRisks({ chances, chosen }) {
 }
 
 function showDrivers({ pushes, pair }, cells) {
-  const order = [...pushes.keys()].filter((index) => Math.abs(pushes[index]) >= 0.005);
+  const isAdded = isValue && !model.isLog;
+  const least = isAdded ? (model.to_high - model.to_low) / 1000 : 0.005;
+  const order = [...pushes.keys()].filter((index) => Math.abs(pushes[index]) >= least);
   order.sort((a, b) => Math.abs(pushes[b]) - Math.abs(pushes[a]));
   if (!order.length) return;
   add(result, "h3", "What drove it");
   const [first, second] = pair.map((index) => model.classes[index]);
-  add(result, "p", `The odds of “${first}” against “${second}”, beside a patient with a typical value.`, "note");
+  const moved = { logit: `odds of “${first}” against “${second}”`, hazard: "hazard", value: "prediction" };
+  add(result, "p", `The ${moved[model.link]}, beside a patient with a typical value.`, "note");
   const table = add(result, "table");
   for (const index of order.slice(0, MOST_DRIVERS)) {
     const row = add(table, "tr");
-    const times = Number(Math.exp(Math.abs(pushes[index])).toPrecision(3));
+    const size = Math.abs(pushes[index]);
+    const by = isAdded ? Number(size.toPrecision(2)) : `${Number(Math.exp(size).toPrecision(3))} ×`;
     add(row, "td", `${model.inputs[index].name}: ${cells[index].text}`);
-    add(row, "td", pushes[index] > 0 ? `▲ ${times} × higher` : `▼ ${times} × lower`, "num");
+    add(row, "td", pushes[index] > 0 ? `▲ ${by} higher` : `▼ ${by} lower`, "num");
   }
 }
 

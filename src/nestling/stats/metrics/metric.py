@@ -56,6 +56,13 @@ class Metric:
     model_variance: Callable[[Scored], float] | None = None
     """A regression's own, were each entry a patient. Few patients' influences understate it."""
     uses_threshold: bool = False
+    has_unit: bool = False
+    """Whether it is in the outcome's unit."""
+    ends: Callable[[float, float], tuple[float, float]] | None = None
+    """Its interval, from its value and variance, if that is no score interval."""
+    by_pairs: "Metric | None" = None
+    """For a mean over test sets, the form that weighs each by its pairs. A subgroup needs it, since
+    one site may hold hundreds of its patients and another three."""
     unflattered: Callable[[Scored, float], float] | None = None
     """The value without a known upward bias. The interval reaches down to cover it too."""
     highest: Callable[[float, float], float] | None = None

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, lru_cache
 
 import numpy as np
@@ -22,7 +23,8 @@ def own_metric(name: str, own: OwnMetric) -> Metric:
     def value(scored: Scored) -> float:
         folds = (np.flatnonzero(scored.fold == fold) for fold in np.unique(scored.fold))
         # A site, or a bootstrap sample, can leave a test set without some class.
-        whole = [rows for rows in folds if len(np.unique(scored.y[rows])) == scored.n_classes]
+        counted = (rows[scored.weights[rows] > 0] for rows in folds)
+        whole = [r for r in counted if len(np.unique(scored.y[r])) >= max(scored.n_classes, 1)]
         with warnings.catch_warnings(action="ignore"):
             values = [_call(function(), own, scored, rows) for rows in whole]
         return float(np.mean(values)) if values else math.nan
@@ -39,22 +41,24 @@ def own_metric(name: str, own: OwnMetric) -> Metric:
 
 def extremes(metric: Metric, scored: Scored) -> tuple[float, float]:
     """The metric with every row predicted wrongly, and with every row predicted rightly."""
-    wrong, right = (_predicting(scored, (scored.y + shift) % scored.n_classes) for shift in (1, 0))
-    return metric.value(wrong), metric.value(right)
+    if scored.n_classes:
+        mistaken = (scored.y + 1) % scored.n_classes
+    else:  # A number takes that of the row at the other end of the ranking.
+        mistaken = np.sort(scored.y)[::-1][np.argsort(np.argsort(scored.y))]
+    return metric.value(_predicting(scored, mistaken)), metric.value(_predicting(scored, scored.y))
 
 
-def try_out(metric: Metric, y: np.ndarray, weights: np.ndarray | None) -> None:
+def try_out(metric: Metric, constant: Scored) -> None:
     """Refuse, before any work, a function that fails, or that would tune for the worst model."""
-    shares = np.tile(np.bincount(y) / len(y), (len(y), 1))
-    constant = Scored(y, shares, shares.argmax(axis=1), np.zeros_like(y), 1, weights)
     try:
         wrong, right = extremes(metric, constant)
         yardstick = metric.value(constant)
     except Exception as error:  # a user's function may raise anything
-        weighted = "" if weights is None else ", and sample_weight"
+        weighted = "" if constant.sample_weight is None else ", and sample_weight"
+        given = "two classes as 0 and 1 with the event as 1, or more by their labels"
         raise NestlingError(
-            f"The metric {metric.name} fails: {type(error).__name__}: {error}. It gets two classes "
-            f"as 0 and 1 with the event as 1, or more by their labels{weighted}."
+            f"The metric {metric.name} fails: {type(error).__name__}: {error}. It gets "
+            f"{given if constant.n_classes else 'the true and the predicted values'}{weighted}."
         ) from error
     if not math.isfinite(yardstick):
         raise NestlingError(
@@ -69,11 +73,13 @@ def try_out(metric: Metric, y: np.ndarray, weights: np.ndarray | None) -> None:
 
 
 def _predicting(scored: Scored, predicted: np.ndarray) -> Scored:
+    if not scored.n_classes:
+        return replace(scored, predicted=predicted)
     # Short of 0 and 1, at which a logarithm fails.
     chances = np.where(
         np.eye(scored.n_classes)[predicted], 1 - 1e-12, 1e-12 / (scored.n_classes - 1)
     )
-    return Scored(scored.y, chances, predicted, scored.fold, scored.repeats, scored.sample_weight)
+    return replace(scored, probabilities=chances, predicted=predicted)
 
 
 def _call(function: Callable, own: OwnMetric, scored: Scored, rows: np.ndarray) -> float:

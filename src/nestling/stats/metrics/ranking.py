@@ -59,12 +59,12 @@ def _walk_ranking(
 
 
 def _influences(scored: Scored) -> np.ndarray:
-    total, fold = np.zeros((2, len(scored.y))), scored.fold
+    total, fold, counts = np.zeros((2, len(scored.y))), scored.fold, scored.weights > 0
     for event in events(scored.n_classes):
         is_event = scored.y == event
-        n_events = np.bincount(fold, is_event)
+        n_events = np.bincount(fold, is_event & counts)
         # A site may lack a class, and then ranks nothing.
-        ranked = ((n_events > 0) & (n_events < np.bincount(fold)))[fold]
+        ranked = ((n_events > 0) & (n_events < np.bincount(fold, counts)))[fold] & counts
         split = np.unique(fold[ranked], return_inverse=True)[1]
         total[:, ranked] += _event_influences(
             scored.probabilities[ranked, event], is_event[ranked], split, scored.weights[ranked]
@@ -134,14 +134,20 @@ def _concordance(scored: Scored) -> tuple[float, np.ndarray]:
     return float(np.mean([each[0] for each in found])), np.mean([each[1] for each in found], axis=0)
 
 
+_PAIRED_AUC = Metric(
+    name="roc_auc",
+    label="AUC",
+    value=lambda scored: scored.shared(_concordance)[0],
+    influence=lambda scored: scored.shared(_concordance)[1],
+    # An AUC of one half has the variance of a proportion on this many.
+    patients=lambda n: n.behind_mean(3 * (n.actual * n.rest / n.total)),
+)
 METRICS = (
-    Metric(
-        name="roc_auc",
-        label="AUC",
+    replace(
+        _PAIRED_AUC,
         value=lambda scored: scored.shared(_areas)[0],
         influence=lambda scored: scored.shared(_influences)[0],
-        # An AUC of one half has the variance of a proportion on this many.
-        patients=lambda n: n.behind_mean(3 * (n.actual * n.rest / n.total)),
+        by_pairs=_PAIRED_AUC,
     ),
     Metric(
         name="average_precision",
@@ -153,9 +159,3 @@ METRICS = (
         unflattered=_without_own_credit,
     ),
 )
-PAIRED_AUC = replace(
-    METRICS[0],
-    value=lambda scored: scored.shared(_concordance)[0],
-    influence=lambda scored: scored.shared(_concordance)[1],
-)
-"""For a subgroup, of which one site may hold hundreds and another three."""

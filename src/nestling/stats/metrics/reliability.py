@@ -4,6 +4,7 @@ These describe a finished job. Calibration makes the first two 1 in every trial,
 """
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +34,7 @@ def _slope_for(scored: Scored, event: int) -> _Slope:
     odds, is_event = log_odds_of(scored, event), scored.y == event
     one_each = np.empty(scored.fold.max() + 1)
     one_each[scored.fold] = odds
-    sides = odds[is_event], odds[~is_event]
+    sides = [odds[side & (scored.weights > 0)] for side in (is_event, ~is_event)]
     overlaps = max(s.min(initial=np.inf) for s in sides) < min(
         s.max(initial=-np.inf) for s in sides
     )
@@ -103,3 +104,18 @@ RATIO = Metric(
     patients=lambda n: n.behind_mean(n.expected),
 )
 CALIBRATION = {metric.name: metric for metric in (SLOPE, RATIO)}
+
+
+def _ratio_at_horizon(scored: Scored) -> tuple[float, np.ndarray]:
+    """Kaplan-Meier's risk, over the mean predicted for everyone, the censored among them."""
+    weights = scored.details.weights * scored.details.is_reached
+    observed, expected = scored.weights * scored.y, weights * scored.probabilities[:, 1]
+    total = max(expected.sum(), 1e-9)
+    return float(observed.sum() / total), (observed - observed.sum() / total * expected) / total
+
+
+RATIO_AT_HORIZON = replace(
+    RATIO,
+    value=lambda scored: scored.shared(_ratio_at_horizon)[0],
+    influence=lambda scored: scored.shared(_ratio_at_horizon)[1],
+)

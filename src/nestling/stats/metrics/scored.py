@@ -6,7 +6,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from nestling.results import Predictions
+from nestling.predictions import Predictions
 
 T = TypeVar("T")
 
@@ -22,6 +22,8 @@ class Scored:
     """The number of each entry's test set, from 0, across repeats."""
     repeats: int = 1
     sample_weight: np.ndarray | None = None
+    details: Any = None
+    """See `Predictions.details`."""
     _shared: dict[Callable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -32,7 +34,8 @@ class Scored:
             outer.predicted,
             outer.split,
             outer.n_repeats,
-            outer.weight,
+            outer.counted,
+            outer.details,
         )
 
     def shared(self, compute: Callable[[Self], T]) -> T:
@@ -61,6 +64,7 @@ def events(n_classes: int) -> range:
 
 
 def _matrix(scored: Scored) -> np.ndarray:
-    size = scored.n_classes
+    if not (size := scored.n_classes):
+        return np.zeros((0, 0))
     cells = np.bincount(scored.y * size + scored.predicted, scored.sample_weight, size**2)
     return cells.reshape(size, size) / scored.repeats

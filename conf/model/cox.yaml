@@ -1,0 +1,2 @@
+# Cox regression, ridge penalty (survival)
+_target_: nestling.scorers.cox.CoxRegression

@@ -1,0 +1,2 @@
+# Elastic-net regression (task=regression)
+_target_: nestling.scorers.unitless.UnitlessElasticNet

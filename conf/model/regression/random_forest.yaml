@@ -1,0 +1,3 @@
+# Random forest
+_target_: sklearn.ensemble.RandomForestRegressor
+n_estimators: 100

@@ -1,0 +1,2 @@
+# Ridge regression (task=regression)
+_target_: sklearn.linear_model.Ridge
