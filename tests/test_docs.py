@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import yaml
 
@@ -55,7 +56,10 @@ def shrunk_python(monkeypatch):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
 )
-def test_a_page_runs_from_top_to_bottom(page, folder, shared_data, make_table, call):
+def test_a_page_runs_from_top_to_bottom(page, folder, shared_data, suite, make_table, call):
+    for file in (file for file in suite if file.name in page.read_text()):
+        pd.read_csv(file).drop(columns="year", errors="ignore").to_csv(file.name, index=False)
+    make_table().rename(columns={"x0": "weight"}).to_csv("births.csv", index=False)
     table = make_table(classes=("lived", "died")).assign(patient=np.arange(90) // 2)
     table.to_csv("new.csv", index=False)
     other = make_table(classes=("lived", "died"), seed=1).assign(patient=np.arange(90) // 2)

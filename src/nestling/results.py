@@ -381,7 +381,7 @@ class JobResult(Stored):
             for level in each.levels
         )
 
-    def to_optuna(self, study: str = "final") -> "optuna.Study":
+    def to_optuna(self, study: str = "final") -> optuna.Study:
         """One search as an `optuna.Study` in memory, for Optuna's plots and importances.
 
         `study` is `final`, the search on all rows, or the name of one of `studies`. Its values

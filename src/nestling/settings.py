@@ -230,7 +230,7 @@ class Method(Frozen):
     def step(self, name: str) -> Component:
         return self.model if name == "model" else self.steps.get(name, OFF)
 
-    def member_methods(self) -> dict[str, "Method"]:
+    def member_methods(self) -> dict[str, Method]:
         """Each member as the job of its own that it would be."""
         return {
             m.name: self.model_copy(
@@ -239,7 +239,7 @@ class Method(Frozen):
             for m in self.members
         }
 
-    def single_methods(self) -> list["Method"]:
+    def single_methods(self) -> list[Method]:
         """A blend's members, or else itself."""
         return list(self.member_methods().values()) or [self]
 

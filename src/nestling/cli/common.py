@@ -82,7 +82,7 @@ def _folder(text: str) -> Path:
     return path
 
 
-def job_filter(options: argparse.Namespace) -> "JobFilter":
+def job_filter(options: argparse.Namespace) -> JobFilter:
     from nestling.workflows.reading import JobFilter
 
     return JobFilter(options.experiment, options.dataset, options.target)

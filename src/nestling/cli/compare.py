@@ -47,12 +47,12 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def _show(standings: list["Standings"]) -> None:
+def _show(standings: list[Standings]) -> None:
     for section in (section for each in standings for section in each.sections()):
         show_listing(section)
 
 
-def _as_markdown(standings: list["Standings"]) -> bytes:
+def _as_markdown(standings: list[Standings]) -> bytes:
     blocks = []
     for section in (section for each in standings for section in each.sections()):
         blocks += [
@@ -63,12 +63,12 @@ def _as_markdown(standings: list["Standings"]) -> bytes:
     return ("\n\n".join(blocks) + "\n").encode()
 
 
-def _as_json(standings: list["Standings"]) -> bytes:
+def _as_json(standings: list[Standings]) -> bytes:
     cohorts = [each.record() for each in standings]
     return (json.dumps({"cohorts": cohorts}, indent=1, allow_nan=False) + "\n").encode()
 
 
-def _as_csv(standings: list["Standings"]) -> bytes:
+def _as_csv(standings: list[Standings]) -> bytes:
     import pandas as pd
 
     from nestling.data.formats.safe_csv import as_csv

@@ -24,7 +24,7 @@ def terminal_table(headings: Sequence[str], rows: Iterable[Sequence[str]] = ()) 
     return table
 
 
-def show_listing(listing: "Listing") -> None:
+def show_listing(listing: Listing) -> None:
     console.print(listing.title, style="bold red" if listing.is_warning else "bold")
     console.print(terminal_table(listing.headings, listing.rows))
     for text in ("", *listing.notes, "") if listing.notes else [""]:

@@ -55,7 +55,7 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def _show(found: "Validation", model: "Registered") -> None:
+def _show(found: Validation, model: Registered) -> None:
     source, earlier = model.estimates
     rows = [
         [name, str(each), str(earlier.get(name, "-"))] for name, each in found.estimates.items()

@@ -8,7 +8,7 @@ import typing
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -23,12 +23,11 @@ from nestling.settings import Component, Execution, Method
 from nestling.stats.metrics import metrics_of, refuse_descriptive
 from nestling.tasks import TASKS
 
-Schema = TypeVar("Schema", bound=BaseModel)
 _AS_TYPED = {"steps": None, "launcher": None, "members": "model.members", "own_metric": "metric"}
 """Fields that users write under another name, or under none."""
 
 
-def validated(schema: type[Schema], tree: dict[str, Any]) -> Schema:
+def validated[Schema: BaseModel](schema: type[Schema], tree: dict[str, Any]) -> Schema:
     try:
         return schema.model_validate(tree)
     except ValidationError as errors:

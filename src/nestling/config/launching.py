@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from hydra._internal.callbacks import Callbacks  # A launcher needs one, and there is no public way.
 from hydra.core.hydra_config import HydraConfig
@@ -15,12 +15,11 @@ from nestling.config.overrides import hydra_arguments, split_pairs
 from nestling.errors import NestlingError
 from nestling.settings import Launcher
 
-T = TypeVar("T")
 # Launchers save their configs to disk, so these are blanked even if a file sets them.
 _NO_LOGINS = {"tracking.uri": "null", "tracking.artifacts": "null"}
 
 
-def launch(
+def launch[T](
     launcher: Launcher, jobs: list[tuple[str, ...]], function: Callable[[int, int], T]
 ) -> list[T]:
     """Run `function(number, cores)` as a task for each job. `jobs` holds their overrides."""
@@ -41,5 +40,5 @@ def launch(
     return [each.return_value for each in returned]
 
 
-def _task(function: Callable[[int, int], T], cores: int, config: Any) -> T:
+def _task[T](function: Callable[[int, int], T], cores: int, config: Any) -> T:
     return function(HydraConfig.get().job.num, cores)

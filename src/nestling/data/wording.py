@@ -11,7 +11,7 @@ _KEYWORDS = ("true", "false", "null", "inf", "nan")
 """Words that Hydra reads as values."""
 
 
-def count(number: int, noun: str) -> str:
+def count(number: int | np.integer, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
 

@@ -144,7 +144,7 @@ class Objective:
         with warnings.catch_warnings(action="ignore"):
             folds = (stage.fold for stage in self._stages(params))
             scores = [self.learner.score_as_shipped(own, fold) for fold in folds]
-        scores = list(map(_by_unit, scores, self._patients))
+        scores = list(map(_by_unit, scores, self._patients, strict=True))
         rule, scored = self._task.calibrate(scores, self._tested, self._method)
         return Calibrated(rule, *measure(scored, self._metrics.values()))
 

@@ -41,7 +41,7 @@ def find_table(result: JobResult, path: Path | None = None) -> Dataset:
     for candidate in candidates:
         try:
             dataset = TASKS[result.method.task].load(result.method, result.as_read(candidate))
-        except (NestlingError, OSError):
+        except NestlingError, OSError:
             reason = "the table could not be read (--data PATH says where it is now)"
             continue
         if dataset.digest == result.data.digest:

@@ -25,7 +25,7 @@ class Predictions:
     weight: np.ndarray | None = None
 
     @staticmethod
-    def join(parts: list["Predictions"]) -> "Predictions":
+    def join(parts: list[Predictions]) -> Predictions:
         names = parts[0]._columns()
         return type(parts[0])(
             **{name: np.concatenate([getattr(p, name) for p in parts]) for name in names}
@@ -37,7 +37,7 @@ class Predictions:
     def _columns(self) -> list[str]:
         return [each.name for each in fields(self) if getattr(self, each.name) is not None]
 
-    def against_rest(self, event: int) -> "Predictions":
+    def against_rest(self, event: int) -> Predictions:
         chance = self.probabilities[:, event]
         return replace(
             self,

@@ -57,7 +57,7 @@ def _is_recoded(feature: Input, values: np.ndarray) -> bool:
     # With many rare levels, some are always absent and others new. A common one is not.
     commonest_absent = max(absent, default=0)
     is_common = usual.is_two_valued or is_new.mean() >= 0.05
-    return is_common and (1 - commonest_absent) ** len(values) < 0.01 / len(usual.shares)
+    return bool(is_common and (1 - commonest_absent) ** len(values) < 0.01 / len(usual.shares))
 
 
 def _is_rescaled(feature: Input, values: np.ndarray) -> bool:

@@ -42,7 +42,7 @@ class Usual:
         return self.mean if self.mean is not None else max(self.shares, key=self.shares.__getitem__)
 
     @classmethod
-    def learn(cls, values: np.ndarray, is_categorical: bool) -> "Usual":
+    def learn(cls, values: np.ndarray, is_categorical: bool) -> Usual:
         known = np.sort(values[~np.isnan(values)])
         distinct, counts = np.unique(known, return_counts=True)
         gap_share = 1 - len(known) / len(values)

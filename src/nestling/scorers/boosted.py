@@ -45,7 +45,7 @@ def grown(
     labels: np.ndarray,
     weights: np.ndarray | None = None,
     gradients: Callable | None = None,
-) -> "Growing":
+) -> Growing:
     """`gradients` gives those of a loss that LightGBM lacks, and its curvature."""
     binning: dict[str, Any] = {
         name: params.pop(name) for name in ("max_bin", "min_data_in_bin") if name in params

@@ -4,11 +4,9 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-
-T = TypeVar("T")
 
 MEGABYTE = 2**20
 WORKER_BYTES = 600 * MEGABYTE
@@ -50,7 +48,7 @@ class Cache:
     def nbytes(self) -> int:
         return self._newcomer_bytes + self._kept_bytes + self._scratch.nbytes
 
-    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+    def get[T](self, key: Hashable, make: Callable[[], T]) -> T:
         """The value of `key`, from `make()` if it is not held."""
         if entry := self._request(key):
             return entry.value
@@ -67,7 +65,7 @@ class Cache:
             self._queue(key, entry)
         return entry.value
 
-    def get_if_kept(self, key: Hashable, nbytes: int, make: Callable[[], T]) -> T | None:
+    def get_if_kept[T](self, key: Hashable, nbytes: int, make: Callable[[], T]) -> T | None:
         """For a value that pays only when reused: None on a first request, or without room."""
         if entry := self._request(key):
             return entry.value

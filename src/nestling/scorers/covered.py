@@ -53,7 +53,7 @@ class FastScorer(NamedTuple):
     """Parameters that, with these values, leave the scores as they are."""
     function: str = "score"
 
-    def without(self, *names: str, function: str, module: str = "") -> "FastScorer":
+    def without(self, *names: str, function: str, module: str = "") -> FastScorer:
         """For a like class that lacks some parameters."""
         takes, ignores = (
             {name: test for name, test in each.items() if name not in names}

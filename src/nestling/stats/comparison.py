@@ -149,7 +149,10 @@ def compare(results: list[JobResult], metric: str | None = None) -> Comparison:
         *((job.yardstick_names[k], None, job.yardstick_estimates[k]) for k, job in owners.items()),
     ]
     values = np.array([estimates[metric].value for _, _, estimates in rows])
-    contenders = [*(_own(job) for _, job in jobs), *map(_yardstick, owners.values(), owners)]
+    contenders = [
+        *(_own(job) for _, job in jobs),
+        *map(_yardstick, owners.values(), owners, strict=True),
+    ]
     patients, folds = _covariances(leader, contenders, definition)
     rarest = patients_by_class(leader.predictions).min()
     tests = [(None, None), *_paired_tests(values, [patients, folds], len(jobs), rarest, definition)]

@@ -27,7 +27,7 @@ class Delivery:
         self._resumed: dict[Request, str] = {}
 
     @cached_property
-    def _store(self) -> "Store":
+    def _store(self) -> Store:
         from nestling.tracking.store import Store
 
         return Store(self.location, create=True)
@@ -103,7 +103,7 @@ class Delivery:
             except Exception:
                 return
 
-    def _log(self, job: Job) -> "Recorder":
+    def _log(self, job: Job) -> Recorder:
         from nestling.tracking.recorder import Recorder
 
         request, dataset = job.request, job.request.dataset

@@ -32,7 +32,7 @@ class Outcome:
     tracebacks: tuple[str, ...] = ()
     """Of the first failures."""
 
-    def brief(self) -> "Outcome":
+    def brief(self) -> Outcome:
         """Without the bulky parts, for a caller that keeps every outcome of a long sweep."""
         bulky = dict.fromkeys(("predictions", "yardsticks", "trials", "model"))
         return replace(self, result=self.result and self.result.model_copy(update=bulky))
@@ -157,7 +157,7 @@ class Sweep:
             result = job.result()
             if self._delivery:
                 self._delivery.finish(job, result)
-        except (StoreError, OSError):
+        except StoreError, OSError:
             raise
         except Exception as error:
             job.tracebacks[None] = traceback.format_exc()

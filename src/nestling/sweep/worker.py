@@ -46,7 +46,7 @@ class Worker:
             except _TimedOutError as timed_out:
                 error = f"Passed the time limit of {work.method.trial_timeout:g} s."
                 finished.append(replace(timed_out.trial, error=error))
-            except (EOFError, ConnectionError):
+            except EOFError, ConnectionError:
                 deaths += 1
                 if self._closed or deaths == ATTEMPTS:
                     self._restart()

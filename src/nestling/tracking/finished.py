@@ -89,7 +89,7 @@ def folder(
         for name in names or [""]:
             try:
                 store.client.download_artifacts(run.info.run_id, name, scratch)
-            except (MlflowException, OSError):
+            except MlflowException, OSError:
                 # Listing fails too if the server is at fault, and the job then is not.
                 if name in [
                     "",

@@ -108,7 +108,7 @@ def reading(name: str) -> Iterator[None]:
         yield
     except FileNotFoundError:
         raise DamagedError(f"{name} is missing") from None
-    except (ValueError, LookupError, TypeError, EOFError, yaml.YAMLError):
+    except ValueError, LookupError, TypeError, EOFError, yaml.YAMLError:
         raise DamagedError(f"{name} is cut short or unreadable") from None
 
 

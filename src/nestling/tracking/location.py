@@ -24,7 +24,7 @@ class Location:
     """The SQLite file, for an embedded store."""
 
     @classmethod
-    def parse(cls, uri: str | None) -> "Location":
+    def parse(cls, uri: str | None) -> Location:
         """A URI, a .db file or a folder. None is the store that MLflow was given, else ./mlruns."""
         uri = uri or host.default_uri() or "mlruns"
         if uri.startswith("file:"):

@@ -56,13 +56,13 @@ def job_list(metric: str, task: str) -> dict[str, str]:
     return {PREFIX + JOB_LIST: json.dumps(View(tuple(metrics), name_width=360).columns)}
 
 
-def job_list_link(experiment: "Experiment") -> str:
+def job_list_link(experiment: Experiment) -> str:
     is_saved = PREFIX + JOB_LIST in experiment.tags
     return _link(experiment, {"viewStateShareKey": JOB_LIST} if is_saved else {})
 
 
 def share(
-    experiment: "Experiment", job_id: str, views: dict[str, View]
+    experiment: Experiment, job_id: str, views: dict[str, View]
 ) -> tuple[dict[str, str], dict[str, str]]:
     """A link for each view, and the tags that the experiment needs for them."""
     links: dict[str, str] = {}
@@ -81,7 +81,7 @@ def share(
     return links, tags
 
 
-def _link(experiment: "Experiment", query: dict[str, str]) -> str:
+def _link(experiment: Experiment, query: dict[str, str]) -> str:
     # Without workflowType, MLflow opens its GenAI view, which has no runs.
     place = {"workflowType": "machine_learning", "workspace": experiment.workspace}
     return f"#/experiments/{experiment.experiment_id}/runs?{urlencode(place | query)}"

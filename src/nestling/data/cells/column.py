@@ -46,13 +46,13 @@ class Column:
     shows_labels: bool = False
     """Whether those names stand in for their codes."""
 
-    def take(self, rows: np.ndarray) -> "Column":
+    def take(self, rows: np.ndarray) -> Column:
         return replace(self, cells=self.cells.take(rows), lines=self.lines[rows])
 
-    def as_codes(self) -> "Column":
+    def as_codes(self) -> Column:
         return replace(self, shows_labels=False) if self.shows_labels else self
 
-    def labelled(self) -> "Column":
+    def labelled(self) -> Column:
         """Labels on most codes make categories. On a few, they only describe points of a scale."""
         if not self.value_labels or self.shows_labels:
             return self
@@ -63,7 +63,7 @@ class Column:
         named = replace(self, shows_labels=True)
         return replace(named, nominal=self.nominal or bool(named.words.any()))
 
-    def with_labels_of(self, training: Mapping[str, str]) -> "Column":
+    def with_labels_of(self, training: Mapping[str, str]) -> Column:
         """Bare codes under the labels that they had in training, unless a label is a code too."""
         if not training or set(training) & set(map(key, training.values())):
             return self
@@ -90,7 +90,7 @@ class Column:
             return self.cells.cast(pa.string()).fill_null("")
         codes = self.as_codes()
         indices, texts, keys = codes.spellings
-        names = pa.array(map(self.value_labels.get, keys, texts), pa.string())
+        names = pa.array(map(self.value_labels.get, keys, texts, strict=True), pa.string())
         return pc.if_else(codes.gaps, "", names.take(indices))
 
     @property

@@ -56,7 +56,7 @@ class Table:
     def lines(self) -> np.ndarray:
         return self.columns[0].lines
 
-    def keep(self, wanted: np.ndarray) -> "Table":
+    def keep(self, wanted: np.ndarray) -> Table:
         if wanted.all():
             return self
         rows = np.flatnonzero(wanted)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import fields, replace
-from typing import TypeVar
 
 from nestling.data import wording
 from nestling.data.checks.findings import Check, Fault, Findings, Refusal
@@ -13,11 +12,10 @@ REFUSED = "Training refuses this table. "
 MAX_LISTED = 30
 MAX_ROUNDS = 10
 
-T = TypeVar("T")
-Build = Callable[[DatasetSpec, Findings], T]
+type Build[T] = Callable[[DatasetSpec, Findings], T]
 
 
-def attempt(build: Build[T], spec: DatasetSpec, strict: bool) -> tuple[T, list[Check]]:
+def attempt[T](build: Build[T], spec: DatasetSpec, strict: bool) -> tuple[T, list[Check]]:
     """What `build` makes of a table. Unless `strict`, faults that it survives become checks."""
     built, faults = _try(build, spec)
     if built is not None and not faults:
@@ -42,7 +40,7 @@ def attempt(build: Build[T], spec: DatasetSpec, strict: bool) -> tuple[T, list[C
     return built, [*checks[:-1], Check(checks[-1].name, " ".join([checks[-1].message, *advice]))]
 
 
-def _try(build: Build[T], spec: DatasetSpec) -> tuple[T | None, list[Fault]]:
+def _try[T](build: Build[T], spec: DatasetSpec) -> tuple[T | None, list[Fault]]:
     findings = Findings()
     try:
         return build(spec, findings), findings.faults

@@ -27,7 +27,7 @@ def require_numbers(column: Column, is_feature: bool = False) -> np.ndarray:
     if not column.words.any():
         problem = f"Column '{name}' has an infinite or vast number: {found}."
         raise Refusal("unreadable", f"{problem} Correct it, or call it a gap.", missing=as_gaps)
-    if not column.mark.declared and all(map(_is_read_by, (column, column), ".,")):
+    if not column.mark.declared and all(map(_is_read_by, (column, column), ".,", strict=True)):
         raise Refusal(
             "unreadable",
             f"Column '{name}' has {found}, where the decimal mark is unclear. If the mark is a "

@@ -91,7 +91,7 @@ def _lopsided_g_mean(found: dict[str, Estimate]) -> float:
 METRICS = (
     of_counts(lambda c: sum(c.right) / c.total, name="accuracy", label="accuracy", brief="Acc."),
     of_counts(
-        lambda c: sum(map(ratio, c.right, c.actual)) / len(c.right),
+        lambda c: sum(map(ratio, c.right, c.actual, strict=True)) / len(c.right),
         name="balanced_accuracy",
         label="balanced accuracy",
         brief="Bal. acc.",

@@ -60,7 +60,7 @@ class Metric:
     """Whether it is in the outcome's unit."""
     ends: Callable[[float, float], tuple[float, float]] | None = None
     """Its interval, from its value and variance, if that is no score interval."""
-    by_pairs: "Metric | None" = None
+    by_pairs: Metric | None = None
     """For a mean over test sets, the form that weighs each by its pairs. A subgroup needs it, since
     one site may hold hundreds of its patients and another three."""
     unflattered: Callable[[Scored, float], float] | None = None

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
 from nestling.predictions import Predictions
-
-T = TypeVar("T")
 
 
 @dataclass(eq=False)
@@ -38,7 +36,7 @@ class Scored:
             outer.details,
         )
 
-    def shared(self, compute: Callable[[Self], T]) -> T:
+    def shared[T](self, compute: Callable[[Self], T]) -> T:
         """`compute(self)`, done once however many metrics ask."""
         if compute not in self._shared:
             self._shared[compute] = compute(self)

@@ -200,5 +200,5 @@ def conformal_reach(errors: np.ndarray, weights: np.ndarray | None, n_repeats: i
     order = np.argsort(errors)
     mass = np.ones(len(errors)) if weights is None else weights[order]
     ends = (np.searchsorted(m.cumsum(), (share - 1e-12) * mass.sum()) for m in (mass[::-1], mass))
-    from_top, from_bottom = (min(end, len(errors) - 1) for end in ends)
+    from_top, from_bottom = (min(int(end), len(errors) - 1) for end in ends)
     return errors[order[[-1 - from_top, from_bottom]]]
