@@ -185,7 +185,7 @@ def test_copies_are_told_from_chance_however_coarse_the_features(seed, decimals)
     def count(rows, empty=()):
         seen = X[rows].copy()
         seen[:, empty] = np.nan
-        return _count_copies(X[:500], y[:500], SimpleNamespace(X=seen, y=y[rows]))
+        return _count_copies(X[:500], y[:500], SimpleNamespace(X=seen, y=y[rows], truth=y[rows]))
 
     assert count(np.arange(500, 900)) == 0
     assert count(np.arange(300)) == count(np.arange(300), [2]) == 300

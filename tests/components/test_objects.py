@@ -26,8 +26,9 @@ NOTEBOOK = """
 from sklearn.linear_model import LogisticRegression
 WEIGHT = 0
 class Shifted(LogisticRegression):
-    def decision_function(self, X):
-        return super().decision_function(X) + WEIGHT * X[:, 2]
+    column: int = 2
+    def decision_function(self, X: object):
+        return super().decision_function(X) + WEIGHT * X[:, self.column]
 """
 
 

@@ -1,3 +1,5 @@
+from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,7 @@ from nestling.config.overrides import split_pairs
 from nestling.config.search_path import GROUPS, choices
 from nestling.errors import NestlingError
 from nestling.naming import flat_settings, job_names
+from nestling.tasks import TASKS
 
 
 def methods(*arguments, multirun=False):
@@ -40,10 +43,20 @@ def test_a_sweep_is_the_product_and_the_space_follows_the_model():
 
 @pytest.mark.parametrize(
     "group",
-    ["dataset", "model", "sampler", "impute", "scale", "prefilter", "resample", "reduce", "select"],
+    ["dataset", "sampler", "impute", "scale", "prefilter", "resample", "reduce", "select"],
 )
 def test_every_bundled_choice_composes(group):
     assert len(methods(f"{group}=glob(*)", multirun=True)) == len(choices(group)) > 1
+
+
+def test_every_bundled_model_composes_under_a_task():
+    suited = {task: [] for task in TASKS}
+    for task, model in product(TASKS, choices("model")):
+        with suppress(NestlingError):
+            suited[task].append(methods(f"task={task}", f"model={model}") and model)
+    assert set().union(*suited.values()) == choices("model").keys()
+    for models in suited.values():
+        assert {"auto", "spline", "lightgbm", "random_forest"} <= set(models)
 
 
 def test_every_choice_has_a_line_for_the_help():
@@ -60,7 +73,7 @@ def test_every_choice_has_a_line_for_the_help():
         ("datset.path=a", "Did you mean 'dataset.path'?"),
         ("dataset.taget=a", "Did you mean 'dataset.target'?"),
         ("tracking.url=a", "Did you mean 'tracking.uri'?"),
-        ("model=svn", "Unknown model 'svn'. Did you mean 'svm'?"),
+        ("model=svmm", "Unknown model 'svmm'. Did you mean 'svm'?"),
         ("sampler=cspso", "Did you mean 'cs_pso'?"),
         ("model.gama=1", "Did you mean 'model.gamma'?"),
         ("metric=auc_roc", "Unknown metric 'auc_roc'"),

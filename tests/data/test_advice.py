@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from nestling.config.compose import compose_dataset
+from nestling.config.compose import compose_method
 from nestling.config.overrides import split_pairs
 from nestling.data import wording
 from nestling.data.load import load
@@ -56,10 +56,10 @@ def follow(table, *given):
     table.to_csv("cohort.csv", index=False)
     typed = ["dataset.path=cohort.csv", "dataset.target=outcome", *given]
     with pytest.raises(NestlingError) as refusal:
-        load(compose_dataset(split_pairs(typed)))
+        load(compose_method(split_pairs(typed)).dataset)
     message = str(refusal.value)
     advice = shlex.split(message.split("This would work: ")[1])
-    return message, load(compose_dataset(split_pairs([*typed, *advice])))
+    return message, load(compose_method(split_pairs([*typed, *advice])).dataset)
 
 
 def check(faults):
@@ -120,11 +120,11 @@ def test_an_id_in_first_rows_only_is_not_mended_by_dropping_visits(folder):
     clean().assign(patient=pd.Series(ROW // 4).where(ROW % 4 == 0)).to_csv("a.csv", index=False)
     with pytest.raises(NestlingError, match=r"merged cells.*every row\.$"):
         load(
-            compose_dataset(
+            compose_method(
                 split_pairs(
                     ["dataset.path=a.csv", "dataset.target=outcome", "dataset.group=patient"]
                 )
-            )
+            ).dataset
         )
 
 
@@ -133,5 +133,5 @@ def test_an_id_in_first_rows_only_is_not_mended_by_dropping_visits(folder):
 )
 def test_any_text_survives_the_shell_and_hydra(text):
     typed = shlex.split(f"{wording.setting('drop', [text])} {wording.setting('group', text)}")
-    spec = compose_dataset(split_pairs(typed))
+    spec = compose_method(split_pairs(typed)).dataset
     assert (spec.drop, spec.group) == ((text,), text)

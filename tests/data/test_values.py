@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nestling.config.compose import compose_dataset
+from nestling.config.compose import compose_method
 from nestling.config.overrides import split_pairs
 from nestling.data.load import from_frame, load
 from nestling.data.spec import DatasetSpec
@@ -63,7 +63,7 @@ def test_classes_keep_their_zeros(read, cohort):
     assert read(cohort.assign(outcome=np.resize(["007", "7", "7"], 80))).classes == ("7", "007")
     cohort["outcome"] = np.resize(["250.1", "250.1", "250.10"], 80)
     for typed, events in (("250.10", 26), ("[250.10]", 26), ('"250.1"', 54)):
-        positive = compose_dataset(split_pairs([f"dataset.positive={typed}"])).positive
+        positive = compose_method(split_pairs([f"dataset.positive={typed}"])).dataset.positive
         assert read(cohort, positive=positive).y.sum() == events
     with pytest.raises(NestlingError, match="Put it in quotes"):
         read(cohort, positive=250.10)

@@ -54,7 +54,7 @@ def by_hand(terms, patient):
 
 
 def written(result):
-    text = as_csv(equation_frame(equation_of(result.model), {}))
+    text = as_csv(equation_frame(equation_of(result.model), result, {}))
     return pd.read_csv(io.BytesIO(text), dtype={"if_missing": str})
 
 

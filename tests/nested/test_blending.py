@@ -14,6 +14,7 @@ from nestling.errors import NestlingError
 from nestling.report.methods import methods
 from nestling.report.section import sections
 from nestling.stats.blend_weights import SHRINKAGE, blend_weights
+from nestling.tasks import TASKS, task
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +31,14 @@ def test_weights_follow_the_evidence_only_when_there_is_much():
     truth = rng.normal(0, 2, 5000)
     y = (rng.random(5000) < special.expit(truth)).astype(int)
     odds = np.array([truth, rng.normal(0, 0.3, 5000)])[:, :, None]
-    few, many = (blend_weights(odds[:, :n], y[:n], 1, None) for n in (20, 5000))
+
+    def weights_from(n):
+        loss = TASKS["classification"].blend_loss(
+            odds[:, :n], task.Tested(y[:n], 0 * y[:n], 1, None), None
+        )
+        return blend_weights(odds[:, :n], loss, n)
+
+    few, many = weights_from(20), weights_from(5000)
     assert 0.5 < few[0] < 0.7 and many[0] > 0.9 and many.sum() == pytest.approx(1)
     shares = np.linspace(0, 1, 201)
     losses = [
@@ -38,9 +46,7 @@ def test_weights_follow_the_evidence_only_when_there_is_much():
         + SHRINKAGE * 2 * (w - 0.5) ** 2
         for w in shares
     ]
-    assert blend_weights(odds[:, :200], y[:200], 1, None)[0] == pytest.approx(
-        shares[np.argmin(losses)], abs=0.005
-    )
+    assert weights_from(200)[0] == pytest.approx(shares[np.argmin(losses)], abs=0.005)
 
 
 def test_a_member_alone_is_the_job_that_it_would_be(make_table, evaluate, blend):

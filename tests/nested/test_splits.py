@@ -7,7 +7,7 @@ from nestling.errors import NestlingError
 from nestling.nested.designs.design import Splittable
 from nestling.nested.designs.folds import Nested
 from nestling.nested.designs.splits import holdouts, k_folds
-from nestling.nested.permutation import permutation_test, shuffle
+from nestling.nested.permutation import permutation_test, shuffled_rows
 from nestling.nested.plan import plan_studies
 from nestling.settings import CrossValidation
 
@@ -77,7 +77,7 @@ def test_the_setting_that_a_refusal_offers_works(make_table, evaluate):
 @given(st.integers(0, 10**6), st.booleans())
 def test_permutations_move_labels_between_whole_patients(seed, mixed):
     y, blocks = patients(seed, 2, mixed)
-    shuffled = shuffle(y, blocks, np.random.default_rng(seed))
+    shuffled = y[shuffled_rows(y, blocks, np.random.default_rng(seed))]
 
     def per_patient(labels):
         return sorted(np.bincount(blocks, labels) / np.bincount(blocks))

@@ -8,8 +8,8 @@ from PIL import Image
 
 from nestling.nested.importance import Importance
 from nestling.report import document
+from nestling.report.job_pictures import save_job_pictures
 from nestling.report.parts.influential import importance
-from nestling.report.pictures import save_job_pictures
 from nestling.report.section import sections
 from nestling.report.style import canvas, legend_under
 from nestling.stats.comparison import compare

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from nestling.config.compose import compose_method
 from nestling.data.load import from_frame
 from nestling.data.spec import DatasetSpec
 from nestling.report.exploring import correlation
@@ -27,7 +28,8 @@ def frame():
 def page(tmp_path):
     def page(frame, **settings):
         frame.to_csv(tmp_path / "t.csv", index=False)
-        explore(DatasetSpec(path=str(tmp_path / "t.csv"), target="y", **settings), tmp_path / "p")
+        spec = DatasetSpec(path=str(tmp_path / "t.csv"), target="y", **settings)
+        explore(compose_method({}).model_copy(update={"dataset": spec}), tmp_path / "p")
         html = (tmp_path / "p").read_text(encoding="utf-8")
         return re.sub(r'"data:image/png;base64,[^"]+"', "PICTURE", html)
 

@@ -8,8 +8,8 @@ from matplotlib import font_manager
 from PIL import Image
 
 from nestling.report import fonts
+from nestling.report.job_pictures import save_job_pictures
 from nestling.report.page import picture
-from nestling.report.pictures import save_job_pictures
 
 
 def square_font(path, characters):

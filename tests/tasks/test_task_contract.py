@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import nestling
+from nestling.config.overrides import split_pairs
 from nestling.config.search_path import choices
 from nestling.predictions import KINDS
 from nestling.report.methods import methods
@@ -18,7 +19,10 @@ from nestling.report.vocabulary import VOCABULARY
 from nestling.results import HEADLINE, YARDSTICKS
 from nestling.stats.metrics import BY_TASK
 from nestling.sweep import job as jobs
+from nestling.sweep.prepare import prepare
 from nestling.tasks import TASKS
+from nestling.workflows.run import run as run_jobs
+from nestling.workflows.run import settings_of
 
 SMALL = ["n_trials=3", "cv.outer=2", "cv.repeats=2", "cv.inner=2", "cv.inner_repeats=1", "n_jobs=1"]
 FOREIGN_WORDS = {
@@ -90,6 +94,19 @@ def test_the_model_and_the_untuned_yardstick_beat_the_baseline(task, result):
     assert (
         result.estimates["calibration_slope"].low < 1 < result.estimates["calibration_slope"].high
     )
+
+
+def test_a_final_search_that_went_astray_is_named(make_cohort, evaluate):
+    def names(seed):
+        found = evaluate(
+            make_cohort("regression"), task="regression", model="ridge", n_trials=2, seed=seed
+        )
+        is_far = found.final.inner["r2"] < found.estimate.low - 0.2
+        return is_far, "weak-final-model" in [check.name for check in found.checks]
+
+    verdicts = [names(seed) for seed in range(25)]
+    assert (True, True) in verdicts and (True, False) not in verdicts
+    assert sum(is_named for _, is_named in verdicts) < 5
 
 
 def test_the_model_answers_for_every_row_but_a_wild_one(task, result, make_cohort):
@@ -190,12 +207,13 @@ def test_from_explore_to_the_ward(
     """Classification has this in tests/cli, command by command."""
     make_cohort(task).to_csv("own.csv", index=False)
     (other := make_cohort(task, seed=1)).to_csv("other.csv", index=False)
-    posed = [f"{key}={value}" for key, value in posing[task].items() if key != "model"]
+    posed = [f"{key}={value}" for key, value in posing[task].items() if "model" not in key]
     posed += ["dataset.path=own.csv", "dataset.target=outcome", "dataset.subgroups=[ward]"]
     call("explore", *posed)
     assert "Outcome" in page_text("explore.html")
 
     linear = TASKS[task].untuned_model.name
+    posed.append("space.model.alpha.high=30")
     sweep = ["-m", f"model={linear},spline", *posed, *SMALL]
     with monkeypatch.context() as patch:
         patch.setattr(jobs.Job, "result", lambda self: (_ for _ in ()).throw(KeyboardInterrupt))
@@ -208,15 +226,15 @@ def test_from_explore_to_the_ward(
     metric = HEADLINE[task][0]
     printed += call("compare") + call("register", "risk")
     model = nestling.load_model("risk")
-    fresh = nestling.evaluate(**dict(s.split("=") for s in ["dataset.path=own.csv"]), **{
-        "dataset.target": "outcome", "n_trials": 3, "n_jobs": 1, "tracking.enabled": False,
-        "cv": {"outer": 2, "repeats": 2, "inner": 2, "inner_repeats": 1},
-    } | posing[task] | {"model": model.result.method.model.name})  # fmt: skip
+    again = [*posed, *SMALL, f"model={model.result.method.model.name}", "tracking.enabled=false"]
+    (outcome,) = run_jobs(prepare(settings_of(split_pairs(again))), print, print, whole=True)
+    fresh = outcome.result
     assert model.result.estimates == fresh.estimates
     np.testing.assert_allclose(model.result.predictions.weights, fresh.predictions.weights)
 
     printed += call("validate", "risk", "dataset.path=other.csv", "-o", "outside.html")
-    assert re.search(rf"{metric} +0\.[5-9]", printed.rpartition("risk version 1 on other")[2])
+    outside = re.search(rf"{metric} +(\S+)", printed.rpartition("risk version 1 on other")[2])
+    assert model.result.estimate.low < float(outside[1]) < model.result.estimate.high
     assert "OPTIMISTIC" in call("validate", "risk", "dataset.path=own.csv")
     assert "takes models of classes" in call(
         "recalibrate", "risk", "dataset.path=other.csv", code=2

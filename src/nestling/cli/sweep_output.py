@@ -116,7 +116,8 @@ def _show_task(sets: list[list[JobResult]], in_full: bool) -> None:
         for line in [*_findings(result), *(_on_leader(result) if result is first else ())]:
             say(f"{name}: {line}")
         # Checks on the data were shown at the start. A range matters most for the leader.
-        shown = {"failed-trials", "not-converged", "edge-of-range" if result is first else ""}
+        shown = {"failed-trials", "not-converged", "weak-final-model"}
+        shown |= {"edge-of-range"} if result is first else set()
         for check in (check for check in result.checks if check.name in shown):
             say(f"Check {check.name} ({name}): {check.message}", "yellow")
     say()

@@ -102,7 +102,10 @@ def _changed_arguments(value: Any) -> dict[str, Any]:
 class _Fingerprinter(Packer):
     def reducer_override(self, obj: Any) -> Any:
         if not isinstance(obj, CodeType):
-            return super().reducer_override(obj)
+            reduced = super().reducer_override(obj)
+            if isinstance(obj, type) and isinstance(reduced, tuple) and len(reduced) > 2:
+                reduced[2][0].pop("__firstlineno__", None)
+            return reduced
         imported = (each.argval for each in dis.Bytecode(obj) if each.opname == "IMPORT_NAME")
         for name in (name for name in imported if own_files(top_name(name))):
             raise NestlingError(

@@ -42,10 +42,6 @@ class Dataset:
     """Two classes: the event is last. More: commonest first. Spelling never sets the order."""
     rows: np.ndarray
     """Each row's position among the source's data rows, from 0."""
-    outcome: np.ndarray | None = None
-    """If it is more than a class: a number for each row, or its `event` and `time`."""
-    horizon: float = 0.0
-    """For a time to an event, the time at which `y` and `classes` hold."""
     groups: np.ndarray | None = None
     """An anonymous patient number for each row, in order of first appearance."""
     group_column: str | None = None
@@ -80,6 +76,10 @@ class Dataset:
     width: int = 0
     """The number of columns in the source, used or not."""
     account: Account | None = None
+    outcome: np.ndarray | None = None
+    """If it is more than a class: a number for each row, or its `event` and `time`."""
+    horizon: float = 0.0
+    """For a time to an event, the time at which `y` and `classes` hold."""
 
     @property
     def task(self) -> str:

@@ -150,6 +150,7 @@ def summarise(
     for name, weight in final.summary.member_weights.items():
         alone = Predictions.join([study.members[name] for study in outer if study.members])
         result.members.append(_member(name, weight, alone, result))
+    result.checks += _weak_final_model(result)
     result.leads = {name: lead_over(result, SCORE + name) for name in dataset.scores}
     return result
 
@@ -205,6 +206,22 @@ def _selection(all_studies: list[StudyResult], method: Method, dataset: Dataset)
             feature_costs(method, dataset) @ np.isin(dataset.features, final.predictor.used)
         )
     return Selection(frequency=frequency, stability=stability, cost=cost)
+
+
+def _weak_final_model(result: JobResult) -> Iterator[Check]:
+    """The estimate is of the outer searches. The last may have missed what they found."""
+    metric, estimate = tuned_metric(result.method), result.estimate
+    own = result.final.inner[metric.name]
+    worst = estimate.high if metric.lower_is_better else estimate.low
+    inner = float(np.mean([study.inner[metric.name] for study in result.studies]))
+    if result.final.n_trials > 1 and metric.sign * own < min(
+        metric.sign * worst, metric.sign * inner - abs(estimate.value - worst)
+    ):
+        yield Check(
+            "weak-final-model",
+            f"The search on all rows reached an inner {metric.name} of {own:.3g}, where the others "
+            f"reached {inner:.3g}. Its model may be worse than the estimate says. Raise n_trials.",
+        )
 
 
 def _flatness(studies: list[StudyResult]) -> Iterator[Check]:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from nestling.config.compose import compose_dataset
+from nestling.config.compose import compose_method
 from nestling.config.overrides import split_pairs
 from nestling.data.load import load
 
@@ -16,7 +16,7 @@ def load_with(folder, write_record):
             str(1001 + number), heart_rate, ph=[7.05, 7.06][number % 2], weeks=37 + number % 5
         )
     return lambda *arguments: load(
-        compose_dataset(split_pairs([*arguments, f"dataset.path='{folder}'"]))
+        compose_method(split_pairs([*arguments, f"dataset.path='{folder}'"])).dataset
     )
 
 
