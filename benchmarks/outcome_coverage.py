@@ -9,14 +9,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from interval_coverage import print_table
+from interval_coverage import Run, print_table
 from simulation import N_FEATURES, method, new_cache, options, run_studies, simulate
 
 from nestling.data.dataset import Dataset
 from nestling.nested.designs import design_of
 from nestling.predictions import Predictions
+from nestling.settings import Method
 from nestling.stats.intervals import estimates
-from nestling.stats.metrics import measure_predictions
+from nestling.stats.metrics import Metric, measure_predictions
 from nestling.tasks import TASKS
 from nestling.tasks.survival.status import RECORD
 
@@ -82,8 +83,8 @@ TUNING = [
     Cohort(300, 300, 0.6, "very skewed", "knn"),
     Cohort(150, 150, 1.0, "heavy", "svr"),
     Cohort(200, 50, 0.8, "fanning", "ridge"),
+    Cohort(600, 600, 0.9, "very skewed", "elastic_net"),
     Cohort(120, 120, 0.0, 0.3, "cox"),
-    Cohort(300, 300, 1.0, 1.2, "cox"),
 ]
 SETTINGS = [
     Cohort(60, 60, 0.7, "normal", "ridge"),
@@ -102,26 +103,38 @@ SETTINGS = [
 ]
 
 
-def outcome_draw(setting: Cohort, rng: np.random.Generator) -> dict[str, float]:
-    task = TASKS[setting.task]
+def job_of(setting: Cohort) -> Method:
     own = {"dataset.time": "time", "horizon": str(HORIZON)} if setting.task == "survival" else {}
-    job = method(task=setting.task, model=setting.model, **own)
+    return method(task=setting.task, model=setting.model, **own)
+
+
+def metrics_of(setting: Cohort, threshold: float | None) -> list[Metric]:
+    task = TASKS[setting.task]
+    return [*task.metrics(job_of(setting)).values(), *task.descriptive(threshold)]
+
+
+def outcome_draw(setting: Cohort, rng: np.random.Generator) -> Run:
+    task, job = TASKS[setting.task], job_of(setting)
     extra = rng.integers(setting.patients, size=setting.rows - setting.patients)
     patient = np.sort(np.concatenate([np.arange(setting.patients), extra]))
     cohort = task.pose(job, setting.sample(rng, patient))[1]
     population = task.pose(job, setting.sample(rng, np.arange(POPULATION)))[1]
 
     *outer, final = run_studies(job, cohort, new_cache())
-    metrics = [*task.metrics(job).values(), *task.descriptive(final.summary.threshold)]
     new = task.predictions(population, population.rows, final.predictor.predict_coded(population.X))
-    truth = measure_predictions(new, metrics)[0]
+    truth = measure_predictions(new, metrics_of(setting, final.summary.threshold))[0]
     tested = Predictions.join([study.predictions for study in outer])
+    return Run(tested, [study.summary for study in (*outer, final)], truth)
+
+
+def judged(setting: Cohort, run: Run) -> dict[str, float]:
+    (tested, studies, truth), job = run, job_of(setting)
     factor = design_of(job).variance_factor(tested, setting.rows)
-    found = estimates(tested, factor, [study.summary for study in (*outer, final)], metrics)
+    found = estimates(tested, factor, studies, metrics_of(setting, studies[-1].threshold))
     row = {name: 100.0 * (low <= truth[name] <= high) for name, (_, low, high) in found.items()}
     row["width"] = found[job.metric].high - found[job.metric].low
     if setting.task == "survival":
-        return row | {"censored": 100 * (1 - cohort.truth["event"].mean())}
+        return row | {"censored": 100 * (1 - tested.event.mean())}
     return row | {"new values covered": 100 * truth["coverage"]}
 
 
@@ -139,7 +152,9 @@ def main() -> None:
     drawn = simulate(outcome_draw, TUNING if given.tuning else SETTINGS, given)
     for task, columns in SHOWN.items():
         rows = {
-            f"{s.rows} ({s.patients}), {s.strength}, {s.shape}, {s.model}": pd.DataFrame(d).mean()
+            f"{s.rows} ({s.patients}), {s.strength}, {s.shape}, {s.model}": pd.DataFrame(
+                judged(s, run) for run in d
+            ).mean()
             for s, d in drawn.items()
             if s.task == task
         }

@@ -54,12 +54,15 @@ class Estimate(NamedTuple):
     low: float
     high: float
 
+    @property
+    def decimals(self) -> int:
+        """Three, unless it is in so small a unit that it would read as 0."""
+        size = max(abs(self.low), abs(self.high))
+        is_small = 1e-12 < size < (0.01 if self.low > 0 else 0.001)
+        return 2 - math.floor(math.log10(size)) if is_small else 3
+
     def __str__(self) -> str:
-        # An error in a small unit would otherwise read as 0.
-        digits = (
-            2 - math.floor(math.log10(self.high)) if 1e-12 < self.low <= self.high < 0.01 else 3
-        )
-        return "{} ({} to {})".format(*(f"{each:.{digits}f}" for each in self))
+        return "{} ({} to {})".format(*(f"{each:.{self.decimals}f}" for each in self))
 
 
 def with_ends(estimates: dict[str, Estimate], prefix: str = "") -> dict[str, float]:

@@ -6,9 +6,11 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 from sklearn.linear_model import Ridge
+from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+import nestling
 from nestling.data.sample_size import needed_for_values
 from nestling.errors import NestlingError
 from nestling.predictions import PredictedValues
@@ -86,7 +88,8 @@ def test_a_log_target_gives_means_and_intervals_that_hold(make_cohort, run):
     own, new = (make_cohort("regression", n, seed) for n, seed in ((1500, 0), (6000, 1)))
     own, new = (each.assign(outcome=np.exp((each["outcome"] - 50) / 8)) for each in (own, new))
     plain, logged = (
-        run(own, log_target=each, **{"dataset.keep": "outcome"}) for each in (False, True)
+        run(own, log_target=each, n_trials=12, **{"dataset.keep": "outcome"})
+        for each in (False, True)
     )
     assert "skewed-target" in [check.name for check in plain.checks]
     assert logged.estimates["mae"].value < plain.estimates["mae"].low
@@ -157,9 +160,17 @@ def test_what_makes_no_sense_is_refused(table, run, change, settings, message):
         run(change(table) if change else table, **settings)
 
 
-def test_a_censored_time_is_no_number_to_predict(make_cohort):
-    import nestling
+def test_a_stratified_splitter_is_refused(table):
+    with pytest.raises(NestlingError, match="StratifiedKFold needs classes"):
+        nestling.evaluate(
+            table.drop(columns="outcome"),
+            table["outcome"],
+            task="regression",
+            **{"cv.splitter": StratifiedKFold(3), "tracking.enabled": False},
+        )
 
+
+def test_a_censored_time_is_no_number_to_predict(make_cohort):
     table = make_cohort("survival").rename(columns={"outcome": "died"})
     with pytest.raises(NestlingError, match=r"dataset\.target=died dataset\.time=days"):
         nestling.evaluate(table, "days", task="regression")

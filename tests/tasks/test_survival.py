@@ -7,6 +7,7 @@ from lifelines import CoxPHFitter, KaplanMeierFitter
 from lifelines.utils import concordance_index
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
+import nestling
 from nestling.data.sample_size import needed_for_times
 from nestling.errors import NestlingError
 from nestling.predictions import PredictedRisks
@@ -156,6 +157,17 @@ def test_risks_are_right_where_a_label_without_the_censored_is_not(make_cohort, 
     assert np.sum(result.matrix) == pytest.approx(1500)
 
 
+def test_one_far_value_does_not_flatten_the_risks(make_cohort, run):
+    table = make_cohort("survival", 600)[["bmi", "noise", "days", "outcome"]]
+    table = table.assign(
+        creatinine=np.exp(table["bmi"] / 2), age=table.pop("bmi") + table.pop("noise")
+    )
+    table.loc[table["days"].idxmax(), "creatinine"] = 14
+    result = run(table, **{"dataset.keep": "creatinine", "model.alpha": 0})
+    folded_in = result.model.rule.slope * result.model.inverse_spread
+    assert folded_in[0] > 0.9
+
+
 def test_a_site_that_never_reaches_the_horizon_biases_nothing(make_cohort, evaluate):
     table = make_cohort("survival", 600).assign(centre=np.arange(600) % 4)
     is_cut = (table["centre"] == 0) & (table["days"] > 200)
@@ -165,6 +177,7 @@ def test_a_site_that_never_reaches_the_horizon_biases_nothing(make_cohort, evalu
     short, *others = result.breakdowns[0].levels
     assert short.estimates.keys() == {"c_index"} and all("roc_auc" in s.estimates for s in others)
     assert result.estimates["observed_expected"].value == pytest.approx(1, abs=0.05)
+    assert short.estimates["c_index"].high - short.estimates["c_index"].low < 0.25
 
 
 @pytest.mark.parametrize(
@@ -248,12 +261,15 @@ def test_what_makes_no_sense_is_refused(table, run, change, settings, message):
 
 
 def test_a_column_named_for_censoring_is_not_taken_for_the_event(table):
-    import nestling
-
     with pytest.raises(NestlingError, match="unclear which"):
         nestling.evaluate(
             table.rename(columns={"outcome": "censored"}), "censored", dataset={"time": "days"}
         )
+
+
+def test_records_as_y_are_told_the_way(table):
+    with pytest.raises(NestlingError, match="y is the status"):
+        nestling.evaluate(table[["bmi"]], table[["outcome", "days"]].to_records(index=False))
 
 
 def test_rileys_example():

@@ -26,7 +26,7 @@ from nestling.workflows.run import settings_of
 
 SMALL = ["n_trials=3", "cv.outer=2", "cv.repeats=2", "cv.inner=2", "cv.inner_repeats=1", "n_jobs=1"]
 FOREIGN_WORDS = {
-    "regression": r"classifier|\bclass(es)?\b|log-odds|\bAUC\b|logistic|\brisks?\b|threshold",
+    "regression": r"classifier|\bclass(?:es)?\b|log-odds|\bAUC\b|logistic|\brisks?\b|threshold",
     "survival": r"classifier|commonest class|untuned logistic|log-odds|odds ratio",
 }
 
@@ -52,7 +52,7 @@ def result(run):
 
 def assert_speaks_of(task, text):
     assert not re.search(r"\bnan\b|(?<!=)\bNone\b(?! (is|were))", text)
-    assert not re.search(FOREIGN_WORDS.get(task, "$^"), text)
+    assert not re.findall(f".{{0,60}}(?:{FOREIGN_WORDS.get(task, '$^')}).{{0,60}}", text)
 
 
 def described(result):
@@ -101,7 +101,7 @@ def test_a_final_search_that_went_astray_is_named(make_cohort, evaluate):
         found = evaluate(
             make_cohort("regression"), task="regression", model="ridge", n_trials=2, seed=seed
         )
-        is_far = found.final.inner["r2"] < found.estimate.low - 0.2
+        is_far = found.final.inner["r2"] < found.estimate.value - 0.3
         return is_far, "weak-final-model" in [check.name for check in found.checks]
 
     verdicts = [names(seed) for seed in range(25)]
@@ -224,28 +224,33 @@ def test_from_explore_to_the_ward(
     assert all(("confusion_matrix" in r.data.tags) == (task == "survival") for r in runs["trial"])
 
     metric = HEADLINE[task][0]
-    printed += call("compare") + call("register", "risk")
-    model = nestling.load_model("risk")
+    printed += call("compare") + call("register", "ours")
+    model = nestling.load_model("ours")
     again = [*posed, *SMALL, f"model={model.result.method.model.name}", "tracking.enabled=false"]
     (outcome,) = run_jobs(prepare(settings_of(split_pairs(again))), print, print, whole=True)
     fresh = outcome.result
     assert model.result.estimates == fresh.estimates
     np.testing.assert_allclose(model.result.predictions.weights, fresh.predictions.weights)
 
-    printed += call("validate", "risk", "dataset.path=other.csv", "-o", "outside.html")
-    outside = re.search(rf"{metric} +(\S+)", printed.rpartition("risk version 1 on other")[2])
+    printed += call("validate", "ours", "dataset.path=other.csv", "-o", "outside.html")
+    outside = re.search(rf"{metric} +(\S+)", printed.rpartition("ours version 1 on other")[2])
     assert model.result.estimate.low < float(outside[1]) < model.result.estimate.high
-    assert "OPTIMISTIC" in call("validate", "risk", "dataset.path=own.csv")
+    assert "OPTIMISTIC" in call("validate", "ours", "dataset.path=own.csv")
+    measured = posing[task].get("dataset.time", "outcome")
+    other.assign(**{measured: other[measured] * 4.35}).to_csv("weeks.csv", index=False)
+    assert "Convert it to the same unit" in call(
+        "validate", "ours", "dataset.path=weeks.csv", code=2
+    )
     assert "takes models of classes" in call(
-        "recalibrate", "risk", "dataset.path=other.csv", code=2
+        "recalibrate", "ours", "dataset.path=other.csv", code=2
     )
     call("report", "--learning-curve")
-    call("export", "risk")
+    call("export", "ours")
     for page in ("report.html", "outside.html", "export/model_card.html"):
         assert_speaks_of(task, page_text(page))
-    assert_speaks_of(task, printed.replace("risk", ""))
+    assert_speaks_of(task, printed)
 
-    call("predict", "risk", "other.csv", "--explain")
+    call("predict", "ours", "other.csv", "--explain")
     written, expected = pd.read_csv("predictions.csv"), model.predict(other)
     served = mlflow.pyfunc.load_model(
         next(folder.glob(f"**/{model.result.run_id}/artifacts/model"))

@@ -212,10 +212,12 @@ def _weak_final_model(result: JobResult) -> Iterator[Check]:
     """The estimate is of the outer searches. The last may have missed what they found."""
     metric, estimate = tuned_metric(result.method), result.estimate
     own = result.final.inner[metric.name]
-    worst = estimate.high if metric.lower_is_better else estimate.low
-    inner = float(np.mean([study.inner[metric.name] for study in result.studies]))
-    if result.final.n_trials > 1 and metric.sign * own < min(
-        metric.sign * worst, metric.sign * inner - abs(estimate.value - worst)
+    inner = float(np.median([study.inner[metric.name] for study in result.studies]))
+    # The interval's worse end has already moved to take in such a model, so it is no measure.
+    best = estimate.low if metric.lower_is_better else estimate.high
+    if (
+        result.final.n_trials > 1
+        and metric.sign * (inner - own) > 2 * abs(best - estimate.value) > 0
     ):
         yield Check(
             "weak-final-model",
@@ -234,7 +236,7 @@ def _flatness(studies: list[StudyResult]) -> Iterator[Check]:
         yield Check(
             "flat-risks",
             f"Everyone gets nearly the same risk from {' and from '.join(models)}, since the inner "
-            "folds showed no signal.",
+            "folds showed no signal, or a reversed one.",
         )
 
 

@@ -90,7 +90,7 @@ class HazardRule(Rule):
         return np.concatenate([np.exp(-hazard), -np.expm1(-hazard)], axis=1)
 
     def for_blending(self, predicted: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-        return np.log(np.maximum(-np.log(probabilities[:, :1]), 1e-4))
+        return np.log(-np.log(probabilities[:, :1].clip(1e-4, 1 - 1e-4)))
 
     @staticmethod
     def risk_of(logit: Any) -> Any:

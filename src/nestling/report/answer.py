@@ -83,7 +83,9 @@ def _standing(section: Section) -> str:
             rivals[key].append(_other_jobs(number, len(others)))
     for key, entry in comparison.yardsticks.items():
         name = VOCABULARY[task].baseline if key == [*YARDSTICKS[task]][1] else entry.name
-        rivals[verdict(entry, comparison)].append(f"{name} ({entry.estimate.value:.3f})")
+        rivals[verdict(entry, comparison)].append(
+            f"{name} ({entry.estimate.value:.{entry.estimate.decimals}f})"
+        )
     verbs = {"better": "did worse than", "worse": "beat", "tied": "could not be told apart from"}
     clauses = [
         f"{verb} {words.series(rivals[key], 'or' if key == 'tied' else 'and')}"

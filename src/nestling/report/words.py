@@ -90,6 +90,10 @@ def signed(value: float, decimals: int = 3) -> str:
     return f"{value:+.{decimals}f}" if round(value, decimals) else f"{0:.{decimals}f}"
 
 
+def difference(estimate: Estimate) -> str:
+    return "{} ({} to {})".format(*(signed(each, estimate.decimals) for each in estimate))
+
+
 def percent(estimate: Estimate) -> str:
     return f"{estimate.value:.0%} ({estimate.low:.0%} to {estimate.high:.0%})"
 

@@ -41,18 +41,19 @@ def estimates(
     scored = Scored.of(outer)
     headcount, split = _headcount(outer, scored.matrix), scored.fold
     visit = np.unique(outer.group * (split.max() + 1) + split, return_inverse=True)[1]
-    scarcity = 1 + FEW / max(headcount.actual.min(), FEW) if factor > 1 else 1.0
     found, last = {}, {}
     for metric in metrics:
         if metric.influence is None:
             continue
         if math.isnan(value := metric.value(scored)):
             continue
-        moves, patients = metric.influence(scored), metric.patients(headcount)
+        behind = metric.headcount(outer) if metric.headcount else headcount
+        scarcity = 1 + FEW / max(behind.actual.min(), FEW) if factor > 1 else 1.0
+        moves, patients = metric.influence(scored), metric.patients(behind)
         variance = _variance(metric, moves, outer, scored, factor, rate_factor) * scarcity
         floor, ceiling = metric.bounds(scored.n_classes)
         if metric.ends:
-            low, high = metric.ends(value, variance)
+            low, high = metric.ends(scored, value, variance, patients)
         else:
             low, high = _ends(value, variance, patients, floor, ceiling)
         if metric.unflattered:
@@ -60,7 +61,7 @@ def estimates(
             low = min(low, _ends(unflattered, variance, patients, floor, ceiling)[0])
         if metric.highest and factor > 1:
             high = max(high, metric.highest(value, high))
-        if metric.uses_threshold:
+        if metric.uses_threshold or metric.follows_tuning:
             shift = _final_shift(metric.name, studies)
             centre = value + shift
             reach = Z * math.sqrt(UNFORESEEN * _wander(moves, split, visit) + DOUBT * shift**2)
@@ -147,8 +148,8 @@ def _headcount(outer: Predictions, matrix: np.ndarray) -> Headcount:
 
 
 def _final_shift(metric: str, studies: Sequence[StudySummary]) -> float:
-    """How far the final threshold lies from the outer ones. The inner folds' optimism cancels."""
-    if not studies:
+    """How far the final model lies from the outer ones. The inner folds' optimism cancels."""
+    if not studies or metric not in studies[0].inner:
         return 0.0
     *outer, final = (study.inner[metric] for study in studies)
     return final - sum(outer) / len(outer)

@@ -56,6 +56,12 @@ def as_frame(X: Any) -> pd.DataFrame:
 
 
 def _series(argument: str, values: Any, size: int) -> pd.Series:
+    is_records = getattr(getattr(values, "dtype", None), "names", None)
+    if argument == "y" and (is_records or np.shape(values)[1:] == (2,)):
+        raise NestlingError(
+            "y must hold one value for each row of X. For a time to an event, y is the status, and "
+            'dataset={"time": "days"} names the column of X that holds the times.'
+        )
     if np.ndim(values) == 2 and np.shape(values)[1] == 1:
         values = pd.DataFrame(values).iloc[:, 0]
     if np.ndim(values) != 1:

@@ -87,7 +87,7 @@ def write_bundle(
 
 def _why_not_by_hand(equation: Equation, job: JobResult) -> str | None:
     reasons = {
-        "they are for the risk of one event": len(job.data.classes) != 2,
+        "they need an outcome that is one event": len(job.data.classes) != 2,
         f"they take up to {MOST_BY_HAND} predictors": len(job.model.inputs) > MOST_BY_HAND,
         f"they take up to {MOST_BY_HAND} categories of a predictor": any(
             len(each.levels) > MOST_BY_HAND for each in job.model.inputs

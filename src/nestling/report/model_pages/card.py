@@ -125,7 +125,7 @@ def additive_alternative(job: JobResult, others: list[JobResult]) -> str:
             TASKS[job.method.task].untuned_model.name,
         )
         advice = f" For a model with an equation, run the job again with -m model={linear},spline."
-    difference = "{} ({} to {})".format(*map(words.signed, difference_from(job, rival, metric)))
+    difference = words.difference(difference_from(job, rival, metric))
     return f"{what} has {metric.label} {estimate}. That minus this job's is {difference}.{advice}"
 
 

@@ -56,13 +56,15 @@ def _if_missing(term: Term, equation: Equation) -> str | None:
 def equation_blocks(frame: pd.DataFrame, equation: Equation, job: JobResult) -> Iterator[Block]:
     yield " ".join(_instructions(equation, job))
     shown = frame[:MOST_SHOWN].map(lambda cell: "" if pd.isna(cell) else words.number(cell, 6))
-    caption = "The equation, with scaling and calibration folded in. equation.csv has every digit"
+    caption = (
+        "The equation, with scaling and any calibration folded in. equation.csv has every digit"
+    )
     caption += f", and all {len(frame):,} rows." if len(frame) > MOST_SHOWN else "."
     if (ratio := pages_of(job).ratio(job)) and ratio in frame:
         shown[ratio] = frame[ratio].map("{:.4g}".format).replace("nan", "")
         caption += (
-            f" Each {ratio.replace('_', ' ')} is for one unit more, or against the reference. The "
-            "fit was penalised and then calibrated, so these are no plain estimates, have no valid "
+            f" Each {ratio.replace('_', ' ')} is for one unit more, or against the reference. Any "
+            "penalty and calibration are in them, so these are no plain estimates, have no valid "
             "interval, and do not measure causes."
         )
     shown = shown.drop(columns="formula", errors="ignore")

@@ -40,8 +40,8 @@ class TimePages(ClassPages):
         found, unit = result.estimates, result.method.unit
         return (
             f"flagged {words.percent(found['sensitivity'])} of the {unit}s that had the event by "
-            f"{result.method.horizon:g}, and rightly cleared {words.percent(found['specificity'])} "
-            "of those that did not, allowing for censoring."
+            f"{result.method.horizon:.12g}, and rightly cleared "
+            f"{words.percent(found['specificity'])} of those that did not, allowing for censoring."
         )
 
     def performance(self, section: Section) -> Iterator[Block]:
@@ -49,13 +49,14 @@ class TimePages(ClassPages):
 
     def outcome(self, result: JobResult) -> Iterator[str]:
         data, facts = result.data, result.data.outcome_facts
+        weighted = "weighted " if data.weight else ""
         yield (
             f"The outcome was the time (“{result.method.dataset.time}”) to the event in "
             f"“{data.target}”, which {count(round(facts['n_events']), 'row')} had. The median "
             f"follow-up was {facts['median_follow_up']:g}, by the reverse Kaplan-Meier estimate. "
-            f"By the horizon of {result.method.horizon:g}, {data.class_counts[1]:,} had had the "
-            f"event and {facts['n_lost']:,.0f} had been censored, for a Kaplan-Meier risk of "
-            f"{facts['risk']:.1%}."
+            f"By the horizon of {result.method.horizon:.12g}, {data.class_counts[1]:,} had had the "
+            f"event and {facts['n_lost']:,.0f} had been censored, for a {weighted}Kaplan-Meier "
+            f"risk of {facts['risk']:.1%}."
         )
         for name, labels in data.account.merged.items() if data.account else ():
             is_censored = name == "other" or name.startswith("not ")
@@ -80,6 +81,16 @@ class TimePages(ClassPages):
             f"remaining uncensored, from a Kaplan-Meier estimate on the tested rows{apart}. That "
             "takes censoring to be unrelated to risk."
         )
+        follow_up = result.predictions.details
+        if n_short := len(set(result.predictions.row[~follow_up.is_reached])):
+            yield (
+                f"In a test set where nobody reached the horizon, rows counted only towards C. "
+                f"That applied to {count(n_short, result.method.unit)}."
+            )
+        if any(each.kind == "period" for each in result.breakdowns):
+            yield (
+                "Earlier patients kept all their follow-up, even where it ran into a tested period."
+            )
 
     def blending(self) -> str:
         return "Cox's partial deviance"
@@ -118,7 +129,8 @@ class TimePages(ClassPages):
         }
         both = job.data.outcome_facts, facts
         return PageTable(
-            f"The outcome, with a horizon of {job.method.horizon:g}.",
+            f"The outcome, with a horizon of {job.method.horizon:.12g}."
+            + (" The risk in training is weighted." if job.data.weight else ""),
             [job.data.target, f"Training ({job.data.name})", "Here"],
             [[name, *(form.format(**each) for each in both)] for name, form in rows.items()],
         )

@@ -6,7 +6,6 @@ from nestling.pipeline.families import family_named
 from nestling.report import words
 from nestling.report.elements import Block, PageTable
 from nestling.report.section import Section
-from nestling.results import Estimate
 from nestling.stats.metrics import metrics_of
 
 
@@ -27,7 +26,10 @@ def blend(section: Section) -> Iterator[Block]:
         "The weights are those of the model fitted on all rows. Members that predict alike can "
         "trade weight freely, so a weight is no measure of merit.",
         ["Member", "Weight", words.capital(metric.label), "Minus the blend"],
-        [[m.name, f"{m.weight:.2f}", str(m.estimate), _signed(m.difference)] for m in members],
+        [
+            [m.name, f"{m.weight:.2f}", str(m.estimate), words.difference(m.difference)]
+            for m in members
+        ],
     )
     if additive := [m for m in members if is_additive[m.name]]:
         best = max(additive, key=lambda member: metric.sign * member.estimate.value)
@@ -37,9 +39,5 @@ def blend(section: Section) -> Iterator[Block]:
         )
         yield (
             f"The best additive member, {best.name}, differs from the blend by "
-            f"{_signed(best.difference)} in {metric.label}. {verdict if is_tied else ''}"
+            f"{words.difference(best.difference)} in {metric.label}. {verdict if is_tied else ''}"
         ).strip()
-
-
-def _signed(difference: Estimate) -> str:
-    return "{} ({} to {})".format(*map(words.signed, difference))

@@ -169,7 +169,7 @@ def weights(section: Section) -> Iterator[Block]:
         yield Plot("weights", figure, caption)
     caption = (
         f"The weights of {job.name}, fitted on all rows, per standard deviation of each feature "
-        "and before calibration. A penalty shrinks them, so they are not effect sizes."
+        "and before any calibration. A penalty shrinks them, so they are not effect sizes."
     )
     if any(name not in data.features for name in names):
         caption += " That of a gap is for having it."

@@ -100,7 +100,7 @@ def _differences(comparison: Comparison) -> PageTable:
     rows = [[comparison.leader.name, str(comparison.leader.estimate), "", "", ""]]
     for entry in [*comparison.entries[1:], *comparison.yardsticks.values()]:
         assert entry.difference is not None and entry.p_value is not None
-        difference = "{} ({} to {})".format(*map(words.signed, entry.difference))
+        difference = words.difference(entry.difference)
         test = [wording.p_value(entry.p_value), VERDICTS[verdict(entry, comparison)]]
         rows.append([entry.name, str(entry.estimate), difference, *test])
     metric = comparison.definition.label

@@ -49,7 +49,7 @@ def metrics(section: Section) -> Iterator[Block]:
             "All metrics of every job. The columns are the same metrics, in the same order.",
             ["Job", *(words.capital(each.brief or each.label) for each in shared.values())],
             [
-                [job.name, *(f"{job.result.estimates[key].value:.3f}" for key in shared)]
+                [job.name, *(str(job.result.estimates[key]).split()[0] for key in shared)]
                 for job in section.jobs
             ],
             kind="dense",

@@ -81,7 +81,7 @@ def risk_groups(name: str, result: JobResult) -> Iterator[Block]:
         f"curve. A curve stops where under {FEWEST_AT_RISK} are still followed.",
     )
     yield PageTable(
-        f"The risk groups at the horizon of {horizon:g}.",
+        f"The risk groups at the horizon of {horizon:.12g}.",
         ["Group", f"{unit.capitalize()}s", "Still at risk", "Predicted risk", "Kaplan-Meier risk"],
         [_row(group, horizon) for group in grouped(result)],
     )

@@ -8,9 +8,10 @@ from functools import partial
 
 import numpy as np
 
+from nestling.predictions import Predictions
 from nestling.predictions.censoring import EVENT, FollowUp
 from nestling.scorers.compiled import compiled
-from nestling.stats.metrics.metric import Metric
+from nestling.stats.metrics.metric import Headcount, Metric
 from nestling.stats.metrics.scored import Scored
 
 
@@ -105,13 +106,21 @@ def _tally(
     return right, pairs
 
 
+def _headcount(tested: Predictions, is_uno: bool) -> Headcount:
+    """The patients with an event that counts."""
+    has_event = _as_earlier(tested.details, is_uno) > 0
+    return Headcount(*[np.array([max(len(set(tested.group[has_event])), 1.0)])] * 3)
+
+
 def _metric(name: str, label: str, is_uno: bool, by_pairs: bool = False) -> Metric:
     return Metric(
         name=name,
         label=label,
         value=lambda scored: _by_set(scored, is_uno, by_pairs)[0],
         influence=partial(_influence, is_uno=is_uno, by_pairs=by_pairs),
-        patients=lambda n: max(3 * float(n.actual.prod()) / n.total, 1.0),
+        headcount=partial(_headcount, is_uno=is_uno),
+        # A C of one half has about the variance of a proportion on twice the events.
+        patients=lambda n: 2 * n.total,
     )
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nestling.predictions import Predictions
 from nestling.results import Estimate
 from nestling.stats.metrics.scored import Scored, events
 
@@ -53,13 +54,17 @@ class Metric:
     """
     patients: Callable[[Headcount], float] = lambda headcount: headcount.total
     """The size of the plain proportion that would be about as precise."""
+    headcount: Callable[[Predictions], Headcount] | None = None
+    """If the patients behind it are not those of the classes."""
     model_variance: Callable[[Scored], float] | None = None
     """A regression's own, were each entry a patient. Few patients' influences understate it."""
     uses_threshold: bool = False
     has_unit: bool = False
     """Whether it is in the outcome's unit."""
-    ends: Callable[[float, float], tuple[float, float]] | None = None
-    """Its interval, from its value and variance, if that is no score interval."""
+    follows_tuning: bool = False
+    """Whether it differs much between the models that one procedure gives, as a threshold's do."""
+    ends: Callable[[Scored, float, float, float], tuple[float, float]] | None = None
+    """Its interval, from its value, variance and patients, if that is no score interval."""
     by_pairs: Metric | None = None
     """For a mean over test sets, the form that weighs each by its pairs. A subgroup needs it, since
     one site may hold hundreds of its patients and another three."""

@@ -10,6 +10,14 @@ from scipy import special
 from nestling.stats.metrics.metric import Metric
 from nestling.stats.metrics.scored import Scored
 
+# These three were set by simulation.
+UNSEEN = 150.0
+"""Among this many patients, a skewness of 1 doubles the variance towards larger errors."""
+FEWEST_FREE = 3.5
+"""Skewness takes the degrees of freedom no lower than this."""
+LUCK = 3.0
+"""R² is uncertain by this many patients' worth at the least."""
+
 
 def _shares(scored: Scored) -> np.ndarray:
     return scored.weights / scored.weights.sum()
@@ -67,25 +75,35 @@ def _is_covered(scored: Scored) -> np.ndarray:
     return 1.0 * ((low - slack <= scored.y) & (scored.y <= high + slack))
 
 
-def _scaled_chi_squared(mean: float, variance: float) -> tuple[float, float]:
-    """The ends for a mean of squares (Satterthwaite 1946).
+def _scaled_chi_squared(
+    scored: Scored, mean: float, variance: float, patients: float
+) -> tuple[float, float]:
+    """The ends for a mean of errors (Satterthwaite 1946).
 
     If a few large errors carry the mean, it has few degrees of freedom, and may well be far larger.
+    Skewed errors also tell of larger ones that a small sample has missed.
     """
     if not (mean and variance):
         return mean, mean
     freedom = max(2 * mean**2 / variance, 1.0)
-    low, high = mean * freedom / special.chdtri(freedom, [0.025, 0.975])
+    centred = scored.shared(_errors) - _mean(scored, scored.shared(_errors))
+    skew_squared = _mean(scored, centred**3) ** 2 / (_mean(scored, centred**2) ** 3 or 1)
+    fewer = max(freedom / (1 + UNSEEN * skew_squared / patients), min(freedom, FEWEST_FREE))
+    low, high = (mean * n / special.chdtri(n, p) for n, p in ((freedom, 0.025), (fewer, 0.975)))
     return float(low), float(high)
 
 
-def _rmse_ends(value: float, variance: float) -> tuple[float, float]:
-    low, high = _scaled_chi_squared(value**2, 4 * value**2 * variance)
+def _rmse_ends(
+    scored: Scored, value: float, variance: float, patients: float
+) -> tuple[float, float]:
+    low, high = _scaled_chi_squared(scored, value**2, 4 * value**2 * variance, patients)
     return math.sqrt(low), math.sqrt(high)
 
 
-def _r2_ends(value: float, variance: float) -> tuple[float, float]:
-    low, high = _scaled_chi_squared(1 - value, variance)
+def _r2_ends(scored: Scored, value: float, variance: float, patients: float) -> tuple[float, float]:
+    # A nearly flat model has next to no variance of its own, yet another would do otherwise.
+    variance += (LUCK * (1 - value) / patients) ** 2
+    low, high = _scaled_chi_squared(scored, 1 - value, variance, patients)
     return 1 - high, 1 - low
 
 
@@ -100,6 +118,7 @@ def _mean_of(values: Callable[[Scored], np.ndarray], **facts: Any) -> Metric:
 _ERROR: dict[str, Any] = {
     "lower_is_better": True,
     "has_unit": True,
+    "follows_tuning": True,
     "bounds": lambda n_classes: (0.0, math.inf),
 }
 METRICS = (
@@ -110,6 +129,7 @@ METRICS = (
         value=_r2,
         influence=_r2_influence,
         ends=_r2_ends,
+        follows_tuning=True,
     ),
     Metric(
         name="rmse",
@@ -137,6 +157,7 @@ DESCRIPTIVE = (
         bounds=lambda n_classes: (-math.inf, math.inf),
         value=lambda scored: scored.shared(_line)[0],
         influence=lambda scored: scored.shared(_line)[1],
+        follows_tuning=True,
     ),
     _mean_of(
         lambda scored: scored.shared(_errors),

@@ -69,6 +69,8 @@ class Continuous(Task):
                 f"log_target needs '{dataset.target}' above 0, and it is not in "
                 f"{count((values <= 0).sum(), 'row')}. Leave log_target out."
             )
+        if (splitter := method.cv.splitter) and "Stratified" in splitter.name:
+            raise NestlingError(f"{splitter.name} needs classes. Use KFold, with shuffle=True.")
         if pd.Series(values).skew() < SKEWED or method.log_target:
             return method, posed
         advice = " Try log_target=true." if values.min() > 0 else ""
@@ -171,11 +173,16 @@ class Continuous(Task):
         target, old = read_measured(table, spec, findings), model.training
         assert target.outcome is not None
         new = described(target.outcome)
+        medians = sorted([abs(old["median"]), abs(new["median"])])
+        quartiles = [
+            [each[f"{side}_quartile"] for each in (old, new)] for side in ("lower", "upper")
+        ]
         is_apart = not old["lowest"] <= new["median"] <= old["highest"]
+        is_apart |= max(quartiles[0]) > min(quartiles[1]) and medians[1] > 2 * medians[0]
         if is_apart and not is_exempt(target.column, table, spec):
             raise NestlingError(
                 f"The cohort's '{target.column.name}' has median {new['median']:g}, but in "
-                f"training it ran from {old['lowest']:g} to {old['highest']:g}. Convert it to the "
+                f"training it had {old['median']:g}. Convert it to the "
                 "same unit or, if it is in that, name it in dataset.keep."
             )
         return target

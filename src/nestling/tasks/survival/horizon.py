@@ -57,8 +57,8 @@ def require_follow_up(
     span = f"The times run from {outcome['time'].min():g} to {outcome['time'].max():g}."
     if followed < FEWEST_FOLLOWED:
         raise NestlingError(
-            f"The horizon of {horizon:g} is reached without the event by "
+            f"The horizon of {horizon:.12g} is reached without the event by "
             f"{count(followed, 'patient')}, and a risk needs {FEWEST_FOLLOWED}. {span} {way_out}"
         )
     if not events:
-        raise NestlingError(f"No event comes by the horizon of {horizon:g}. {span} {way_out}")
+        raise NestlingError(f"No event comes by the horizon of {horizon:.12g}. {span} {way_out}")

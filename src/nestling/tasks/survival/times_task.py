@@ -46,8 +46,9 @@ from nestling.tasks.task import Task, Tested, placed
 
 SLOPE_PENALTY = 0.05
 """Against the log likelihood of all rows. It only keeps the slope of a perfect ranking finite."""
-OTHER_UNIT = 6.0
-"""An outside cohort whose events come this many times later or sooner may count otherwise."""
+OTHER_UNIT = 3.0
+"""Another unit moves both the events' mean time and the time for each event. A shorter follow-up
+moves only the first, and sicker patients mostly the second."""
 
 
 class Survival(Task):
@@ -113,9 +114,10 @@ class Survival(Task):
         """A Cox model of the scores gives the slope, and its baseline hazard the bias."""
         scores, timeline = standardised_tests(folds), _until_horizon(tested.details)
         penalty = SLOPE_PENALTY * tested.n_repeats / len(scores)
-        ordered = scores[timeline.order]
+        tamed = _tamed(scores)
+        ordered = tamed[timeline.order]
         slope = np.maximum(maximise(ordered - ordered.mean(), timeline, penalty, 0.0), MIN_SLOPE)
-        bias = _log_baseline(scores[:, 0] * slope, timeline)
+        bias = _log_baseline(tamed[:, 0] * slope, timeline)
         risk = np.average(tested.y, weights=tested.weights)
         rule = HazardRule(slope, np.array([bias]), np.array([1 - risk, risk]))
         chances = rule.probabilities(scores)
@@ -146,7 +148,7 @@ class Survival(Task):
             class_values=dataset.classes,
             class_codes=dataset.value_labels.get(dataset.target, {}),
             outputs={"risk": 1},
-            training={"codes": dataset.class_values, "time": _usual_time(dataset.truth)},
+            training={"codes": dataset.class_values, "times": _usual_times(dataset.truth)},
             **fields,
         )
 
@@ -188,12 +190,14 @@ class Survival(Task):
         assert target.outcome is not None and target.time
         if spec.positive is not None and target.classes[1] == model.training["codes"][1]:
             in_order_of(model.training["codes"], target, spec)  # It refuses another coding.
-        old, new = model.training["time"], _usual_time(target.outcome)
-        if max(old, new) > OTHER_UNIT * min(old, new) and not is_exempt(target.time, table, spec):
+        old, new = model.training["times"], _usual_times(target.outcome)
+        ratios = np.divide(new, np.maximum(old, 1e-300))
+        is_apart = ratios.min() > OTHER_UNIT or ratios.max() < 1 / OTHER_UNIT
+        if is_apart and not is_exempt(target.time, table, spec):
             raise NestlingError(
-                f"The cohort's events come at a mean '{target.time.name}' of {new:.4g}, but those "
-                f"in training at {old:.4g}. Convert it to the same unit or, if it is in that, name "
-                "it in dataset.keep."
+                f"The cohort's events come at a mean '{target.time.name}' of {new[0]:.4g}, but "
+                f"those in training at {old[0]:.4g}. Convert it to the same unit or, if it is in "
+                "that, name it in dataset.keep."
             )
         return target
 
@@ -208,8 +212,9 @@ def _at_horizon(method: Method, dataset: Dataset, classes: tuple[str, ...], why:
     status = status_at(horizon, time, event)
     lost, free, events = np.bincount(status + 1, minlength=3)
     line = (
-        f"Horizon {horizon:g}: {count(events, 'event')} by then, {free:,} event-free and {lost:,} "
-        f"censored before it. The Kaplan-Meier risk is "
+        f"Horizon {horizon:.12g}: {count(events, 'event')} by then, {free:,} event-free and "
+        f"{lost:,} censored before it. The "
+        f"{'' if dataset.weights is None else 'weighted '}Kaplan-Meier risk is "
         f"{risk_by(horizon, time, event, dataset.weights):.1%}.{why}"
     )
     checks = dataset.checks
@@ -237,7 +242,7 @@ def _class_names(dataset: Dataset, horizon: float) -> tuple[str, str]:
     event = f"{dataset.target} {code}" if is_coded else code
     if truth(code) and not re.search("stat|cens|outcome", dataset.target, re.I):
         event = dataset.target
-    return f"event-free at {horizon:g}", f"{event} by {horizon:g}"
+    return f"event-free at {horizon:.12g}", f"{event} by {horizon:.12g}"
 
 
 def _event_share(dataset: Dataset) -> float:
@@ -245,8 +250,18 @@ def _event_share(dataset: Dataset) -> float:
     return len(set(patients[dataset.truth["event"]])) / (patients.max() + 1)
 
 
-def _usual_time(outcome: np.ndarray) -> float:
-    return float(outcome["time"][outcome["event"]].mean())
+def _usual_times(outcome: np.ndarray) -> tuple[float, float]:
+    time, event = outcome["time"], outcome["event"]
+    return float(time[event].mean()), float(time.sum() / event.sum())
+
+
+def _tamed(scores: np.ndarray) -> np.ndarray:
+    """One far score would outweigh all others in every risk set, and flatten the slope."""
+    centre, reach = scores.mean(), 3 * scores.std()
+    if np.abs(scores - centre).max() <= reach:
+        return scores
+    low, high = np.sort(scores[:, 0])[[len(scores) // 100 + 1, -2 - len(scores) // 100]]
+    return scores.clip(min(low, centre - reach), max(high, centre + reach))
 
 
 @lru_cache(maxsize=16)
