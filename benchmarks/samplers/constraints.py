@@ -62,7 +62,7 @@ HELD_OUT = {
 }
 SAMPLERS = {
     "random": lambda seed, n_trials: optuna.samplers.RandomSampler(seed=seed),
-    "tpe": lambda seed, n_trials: optuna.samplers.TPESampler(seed=seed),
+    "optuna_tpe": lambda seed, n_trials: optuna.samplers.TPESampler(seed=seed),
     "pso": samplers.PSOSampler,
     "cs": samplers.CuckooSampler,
     "ga": samplers.GeneticSampler,

@@ -32,8 +32,8 @@ def cost() -> Table:
         return [f"{10 * np.median(clock[:, n] - clock[:, n - 100]):.2f}" for n in marks]
 
     table = {}
-    for name in ("random", "tpe", *OURS):
-        marks = [100, 1000] if name == "tpe" else [100, 1000, 5000]
+    for name in ("random", "tpe", "optuna_tpe", *OURS):
+        marks = [100, 1000] if "tpe" in name else [100, 1000, 5000]
         cells = timed(name, Problem(numbers, bowl), marks)
         table[name] = {f"trial {n:,}": cell for n, cell in zip(marks, cells, strict=True)}
         table[name]["50 more bits, trial 200"] = timed(

@@ -10,6 +10,7 @@ from regret import BUDGETS, TIMED, Curves
 STYLES = {
     "random": ("#777777", ":"),
     "tpe": ("#000000", "-"),
+    "optuna_tpe": ("#000000", "--"),
     "cmaes": ("#CC79A7", "-."),
     "NiaPy PSO": ("#0072B2", "--"),
     "NiaPy CS": ("#009E73", "--"),

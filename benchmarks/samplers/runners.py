@@ -16,12 +16,14 @@ from optuna.samplers import BaseSampler
 from optuna.trial import BaseTrial, FixedTrial
 
 from nestling.samplers import CuckooPSOSampler, CuckooSampler, GeneticSampler, PSOSampler
+from nestling.samplers.tpe import TPESampler
 from nestling.samplers.unit_space import UnitSpace
 
 OURS = {"pso": PSOSampler, "cs": CuckooSampler, "ga": GeneticSampler, "cs_pso": CuckooPSOSampler}
 OPTUNA = {
     "random": optuna.samplers.RandomSampler,
-    "tpe": optuna.samplers.TPESampler,
+    "tpe": TPESampler,
+    "optuna_tpe": optuna.samplers.TPESampler,
     "cmaes": partial(optuna.samplers.CmaEsSampler, warn_independent_sampling=False),
 }
 NIAPY = {

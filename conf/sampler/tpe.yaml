@@ -1,2 +1,2 @@
-# Optuna's tree-structured Parzen estimator
-_target_: optuna.samplers.TPESampler
+# The tree-structured Parzen estimator, computed by Rustuna
+_target_: nestling.samplers.tpe.TPESampler

@@ -15,6 +15,7 @@ from optuna.distributions import (
 from nestling.pipeline import templates
 from nestling.pipeline.steps import steps_of
 from nestling.results import JobResult
+from nestling.samplers.tpe import suggest
 from nestling.settings import MASK, Method, Params, Range
 
 
@@ -77,7 +78,7 @@ class SearchSpace:
         for name in self.ranges:
             needs = self._needs.get(name, {}).items()
             if all(other in params and params[other] in values for other, values in needs):
-                params[name] = _suggest(trial, name, self.distributions[name])
+                params[name] = suggest(trial, name, self.distributions[name])
         if self._bits:
             mask = [trial.suggest_categorical(name, (False, True)) for name in self._bits]
             if not any(mask):
@@ -92,7 +93,7 @@ class SearchSpace:
     def adopt(self, trial: optuna.Trial, point: Params) -> Params:
         """Let the sampler learn from a given point, whose `within` part has been enqueued."""
         for name in self.within(point):
-            _suggest(trial, name, self.distributions[name])
+            suggest(trial, name, self.distributions[name])
         return dict(point)
 
     def grid(self, n_trials: int) -> dict[str, list]:
@@ -121,13 +122,6 @@ def distribution_of(each: Range) -> BaseDistribution:
             int(each.low), int(each.high), log=each.log, step=int(each.step or 1)
         )
     return FloatDistribution(each.low, each.high, log=each.log, step=each.step)
-
-
-def _suggest(trial: optuna.Trial, name: str, each: Any) -> Any:
-    if isinstance(each, CategoricalDistribution):
-        return trial.suggest_categorical(name, each.choices)
-    suggest = trial.suggest_int if isinstance(each, IntDistribution) else trial.suggest_float
-    return suggest(name, each.low, each.high, step=each.step, log=each.log)
 
 
 def _axis(each: Any, size: int) -> list:

@@ -41,6 +41,7 @@ PACKAGES = (
     "scikit-learn",
     "imbalanced-learn",
     "optuna",
+    "rustuna",
     "mlflow",
     "numpy",
     "scipy",

@@ -48,7 +48,7 @@ class Request:
             (dataset.name, dataset.target, dataset.model_digest, dataset.splits_patients),
             (method.dataset.decimal, reported),
             method.unit == "patient" and (dataset.group_column, method.dataset.group_pattern),
-            [versions(method)[name] for name in ("nestling", "scikit-learn", "optuna")],
+            [versions(method)[name] for name in ("nestling", "scikit-learn", "optuna", "rustuna")],
             further_versions(method),
             method.cv.splitter and make_plan(method, dataset).digest,
         )
