@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from nestling.config.compose import compose_jobs
 from nestling.config.from_python import from_python
+from nestling.config.loader import Loader
 from nestling.config.overrides import split_pairs
 from nestling.config.search_path import GROUPS, choices
 from nestling.errors import NestlingError
@@ -201,3 +202,18 @@ def test_settings_as_people_type_them():
     assert (job.method.step("resample").name, job.method.dataset.name) == ("none", "mine")
     with pytest.raises(NestlingError, match=r"Did you mean 'dataset\.target'"):
         methods("target=died")
+
+
+def test_jobs_that_share_their_files_equal_jobs_that_hydra_composes_alone():
+    loader = Loader({})
+    for arguments in (
+        ["model=knn", "++seed=3", "++model.n_neighbors=4"],
+        ["model=knn", "~space.model.n_neighbors"],
+        ["++cv={outer: 3}", "model=knn", "++label='${seed}'"],
+        ["model=own", "++model={_target_: sklearn.svm.SVC}", "space=none"],
+        ["model=knn"],
+    ):
+        shared, alone = loader.load_job(arguments), loader.load(arguments)
+        assert shared.hydra.runtime.choices == alone.hydra.runtime.choices
+        assert all(shared[key] == alone[key] for key in alone if key != "hydra")
+        assert shared.keys() == alone.keys()

@@ -114,7 +114,7 @@ def _load(job: Overrides, loader: Loader) -> DictConfig:
             plain[key] = value
         elif key in GROUPS:
             plain[key] = OWN
-    config = loader.load(hydra_arguments({k: v for k, v in plain.items() if not is_hydras(k)}))
+    config = loader.load_job(hydra_arguments({k: v for k, v in plain.items() if not is_hydras(k)}))
     is_example = config.hydra.runtime.choices["dataset"] == EXAMPLE and "dataset" not in job
     if is_example and OmegaConf.select(config, "dataset.path"):
         return _load({"dataset": "file"} | job, loader)  # It must not inherit the example's credit.

@@ -1,5 +1,7 @@
 """A Hydra config loader over Nestling's folders that leaves a host program's Hydra alone."""
 
+import pickle
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +12,12 @@ from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.config_search_path_impl import ConfigSearchPathImpl
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.object_type import ObjectType
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.plugins import Plugins
 from hydra.core.utils import setup_globals
 from hydra.plugins.config_source import ConfigResult, ConfigSource
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import MISSING, DictConfig, OmegaConf
 
 from nestling.config.search_path import (
     BUNDLED,
@@ -103,9 +106,30 @@ class Loader:
             raise unknown(CONFIG_NAME, name, choices("", self.folder))
         self.primary = PRIMARY if name == PRIMARY else _ON_TOP + name
         self.hydra = _hydra_loader(roots(self.folder))
+        self._parser = OverridesParser.create(self.hydra)
+        self._is_group = cache(lambda key: any(s.is_group(key) for s in self.hydra.get_sources()))
+        self._by_files: dict[tuple[str, ...], bytes] = {}
 
     def load(self, arguments: list[str], mode: RunMode = RunMode.RUN) -> DictConfig:
         return self.hydra.load_configuration(self.primary, arguments, mode)
+
+    def load_job(self, arguments: list[str]) -> DictConfig:
+        """As `load`. Merging files is slow, so jobs that choose the same ones share that work."""
+        files, values = [], []
+        for each in self._parser.parse_overrides(arguments):
+            is_file = each.package or self._is_group(each.key_or_group)
+            if is_file and not isinstance(each.value(), dict):
+                files.append(str(each.input_line))
+            else:
+                values.append(each)
+        if (key := tuple(files)) not in self._by_files:
+            merged = self.load(files)
+            # These would list the files alone.
+            merged.hydra.job.override_dirname = merged.hydra.overrides.task = MISSING
+            self._by_files[key] = pickle.dumps(merged)  # It copies faster than `deepcopy`.
+        config = pickle.loads(self._by_files[key])
+        ConfigLoaderImpl._apply_overrides_to_config(values, config)
+        return config
 
 
 def _hydra_loader(places: list[Root]) -> ConfigLoader:

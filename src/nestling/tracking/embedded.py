@@ -31,12 +31,15 @@ def artifact_root(file: Path) -> str:
     return file.with_name("artifacts").as_uri()
 
 
-def create(file: Path) -> None:
-    """MLflow's own creation fails under a race, and a kill leaves a file that never opens again."""
+def create(file: Path) -> bool:
+    """Make an empty store, or return False if another command has just done so.
+
+    MLflow's own creation fails under a race, and a kill leaves a file that never opens again.
+    """
     file.parent.mkdir(parents=True, exist_ok=True)
     with _draft_of(file) as draft:
         if file.exists():
-            return
+            return False
         # Replaying MLflow's migrations takes seconds, so an empty store is kept to copy.
         cache = cache_folder()
         template = cache / f"empty-store-{mlflow.__version__}.db"
@@ -51,6 +54,7 @@ def create(file: Path) -> None:
             default = f"{artifact_root(file)}/default"
             connection.execute("UPDATE experiments SET artifact_location = ?", [default])
         draft.replace(file)
+    return True
 
 
 def is_ours(file: Path) -> bool:

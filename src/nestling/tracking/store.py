@@ -35,12 +35,13 @@ class Store:
                 f"There is no store at {location}. Run a sweep here, or pass --uri."
             )
         with self.errors():
+            is_new = False
             if location.file and not location.file.exists():
-                embedded.create(location.file)
+                is_new = embedded.create(location.file)
             if location.is_database:
                 self.engine = _engine(location)
             with self._creation_lock():
-                if self.engine:
+                if self.engine and not is_new:
                     schema.require_current(self.engine, location, create)
                 self.has_workspaces = bool(self.engine and workspaces.has_workspaces(self.engine))
                 self.client = workspaces.open_client(location.uri, self.has_workspaces)
