@@ -59,7 +59,7 @@ def test_a_hopeless_polynomial_fails_at_the_cap_and_the_study_goes_on(make_table
 @pytest.mark.parametrize(
     "settings",
     [
-        {"select": "kbest", "n_trials": 30},
+        {"select": "kbest", "n_trials": 50},
         {"select": "wrapper", "sampler": "ga", "n_trials": 300, "select.penalty": 0.1},
     ],
 )

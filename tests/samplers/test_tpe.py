@@ -56,6 +56,6 @@ def test_it_learns_from_enqueued_points():
     def needle(trial):
         return abs(trial.suggest_float("x", 0, 100) - 77)
 
-    start = [{"x": x} for x in (5, 15, 25, 35, 45, 55, 76, 77, 78, 95)]
-    following = [run(TPESampler(n), needle, 11, start=start).trials[-1].value for n in range(20)]
-    assert np.median(following) < 12
+    start = [{"x": x} for x in range(2, 100, 4)]
+    following = [run(TPESampler(n), needle, 26, start=start).trials[-1].value for n in range(20)]
+    assert np.median(following) < 3  # At random it is 27.
