@@ -153,3 +153,14 @@ def test_patients_with_a_gap_get_their_own_risk(make_table, evaluate):
     tested = result.predictions.take(has_gap[result.predictions.row])
     assert tested.probabilities[:, 1].sum() == pytest.approx(tested.label.sum(), rel=0.15)
     assert max(result.weights, key=result.weights.get) == "x2 (missing)"
+
+
+def test_a_model_that_met_no_gap_fills_one_with_the_median(make_table, evaluate):
+    table = make_table().dropna().reset_index(drop=True)
+    result, rows = evaluate(table, model="logreg"), table.drop(columns="outcome")[:9]
+    gap, median = (
+        rows.assign(x1=rows["x1"].mask(rows.index < 3, each))
+        for each in (np.nan, table["x1"].median())
+    )
+    np.testing.assert_allclose(result.predict_proba(gap), result.predict_proba(median))
+    assert not np.allclose(result.predict_proba(gap), result.predict_proba(rows))

@@ -25,6 +25,7 @@ from nestling.predictor.model import Predictor
 from nestling.predictor.rule import Rule
 from nestling.results import SCORE, YARDSTICKS, StudySummary, Trial
 from nestling.scorers.cache import Cache
+from nestling.scorers.fold import FitError
 from nestling.settings import Method, Params, of_step
 from nestling.stats.metrics import measure_predictions, tuned_metric
 from nestling.tasks import TASKS
@@ -167,7 +168,11 @@ class Study(ABC):
     def _untuned(self, dataset: Dataset, cache: Cache) -> Predictions:
         method = self._task.untuned(self._method)
         study = SingleStudy(method, dataset, self._plan, self._blocks, cache)
-        return study._predict(study.refit({}))
+        try:  # A yardstick never ships, so the fast scorer's calibration is close enough.
+            rule = study.objective.out_of_fold({})[0]
+        except FitError:
+            rule = study.calibrate({}).rule
+        return study._predict([study.fit({}, rule, split).fitted for split in self._plan.tests])
 
 
 class SingleStudy(Study):

@@ -66,6 +66,8 @@ def serve(pipe: Connection, memory: int, driver: int) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_with, args=(driver,), daemon=True).start()
     warnings.simplefilter("ignore")
+    if hasattr(os, "nice"):  # Only the driver can write to the store, so it must not fall behind.
+        os.nice(4)
     threadpool_limits(1)
     os.environ.update(ONE_THREAD)
     sklearn.set_config(transform_output="default")
