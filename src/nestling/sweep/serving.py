@@ -91,6 +91,7 @@ def serve(pipe: Connection, memory: int, driver: int) -> None:
         else:
             work, digest, dataset = value
             pipe.send(_answer(work, datasets.setdefault(digest, dataset), memory, pipe))
+            gc.collect()  # Optuna's study is a cycle, and through it the study's cache would stay.
 
 
 def _answer(work: Work, dataset: Dataset, memory: int, pipe: Connection) -> tuple[str, Any]:
