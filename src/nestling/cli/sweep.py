@@ -3,15 +3,11 @@
 import argparse
 import sys
 from contextlib import closing
-from typing import TYPE_CHECKING
 
 from nestling.cli.common import Parser, say
 from nestling.config.overrides import split_pairs
 from nestling.config.search_path import CONFIG_DIR, CONFIG_NAME
 from nestling.errors import NestlingError, unknown
-
-if TYPE_CHECKING:
-    pass
 
 PARTS = ("job", "hydra", "all")
 OPTIONS = ("--multirun", "--cfg", "--resolve", "--package", CONFIG_DIR, CONFIG_NAME, "--debug")
