@@ -29,6 +29,8 @@ COMMANDS = {
 @rarely_collected()
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Idle BLAS threads spin, and the cores are the workers'.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     code = exit_code(sys.argv[1:])
     # Everything is written and closed, and unloading the libraries would take half a second.
     # Only a launcher's workers need the usual exit.

@@ -26,6 +26,10 @@ def main(arguments: list[str], debug: bool = False) -> int:
         )
         return 0
 
+    from nestling.workflows.early_check import check_typed_columns
+
+    check_typed_columns(pairs)
+
     from nestling.cli import sweep_output
     from nestling.cli.progress import Display
     from nestling.sweep.driver import KEPT

@@ -48,6 +48,11 @@ def compiled(
     return decorate
 
 
+def load_numba() -> None:
+    """The first compiled call loads the rest of Numba. Forks made after it need not each do so."""
+    aligned(1)
+
+
 def padded(count: int) -> int:
     return -(-count // LANES) * LANES
 

@@ -32,6 +32,10 @@ class Delivery:
 
         return Store(self.location, create=True)
 
+    @property
+    def has_begun(self) -> bool:
+        return "_store" in vars(self)
+
     def earlier_result(self, request: Request, whole: bool) -> JobResult | None:
         """The stored result, if this job has finished before. An unfinished run is resumed."""
         if not self.location.may_hold(runs.KEY, request.key):

@@ -130,7 +130,8 @@ class Sweep:
         if isinstance(job.error, OSError):  # the disk or the cluster is at fault, not the job
             raise job.error
         is_computed = job.is_computed
-        if self._delivery and (job.unsent or job.unended):
+        # The first job is opened at once, so that MLflow loads while the workers start.
+        if self._delivery and (job.unsent or job.unended or not self._delivery.has_begun):
             self._delivery.send(job)
         elif not self._delivery:
             job.unsent.clear()

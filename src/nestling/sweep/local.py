@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from nestling.data.dataset import Dataset
 from nestling.scorers.cache import memory_budget
+from nestling.scorers.compiled import load_numba
 from nestling.sweep.work import Work
 from nestling.sweep.worker import Emit, Worker
 
@@ -35,6 +36,8 @@ class LocalPool:
         self._queue: queue.SimpleQueue = queue.SimpleQueue()
         # Forking is unsafe on macOS, and absent on Windows.
         self._forks = may_fork and sys.platform == "linux"
+        if self._forks:
+            load_numba()
         self._workers = [self._worker(memory_budget(size)) for _ in range(size)]
         self._lock, self._closed = threading.Lock(), False
         self._busy: set[Worker] = set()

@@ -20,13 +20,12 @@ from nestling.data.dataset import Dataset
 from nestling.errors import NestlingError
 from nestling.garbage import RARELY
 from nestling.results import Trial
+from nestling.sweep.starting import ONE_THREAD
 from nestling.sweep.work import Work
 
 FLUSH_SECONDS = 0.25
 REST_SECONDS = 300
 """A worker that no sweep has wanted for this long ends, and frees its memory."""
-ONE_THREAD = {"OMP_NUM_THREADS": "1"}
-"""For libraries that are loaded after `threadpool_limits` has run."""
 
 
 class _Reporter(numba.core.event.Listener):
@@ -62,14 +61,10 @@ class _Reporter(numba.core.event.Listener):
 
 
 def serve(pipe: Connection, memory: int, driver: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the driver's to handle
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_with, args=(driver,), daemon=True).start()
     warnings.simplefilter("ignore")
-    if hasattr(os, "nice"):  # Only the driver can write to the store, so it must not fall behind.
-        os.nice(4)
     threadpool_limits(1)
-    os.environ.update(ONE_THREAD)
     sklearn.set_config(transform_output="default")
     gc.set_threshold(*RARELY)
     gc.freeze()

@@ -15,7 +15,7 @@ from joblib.externals.loky.backend import get_context
 from nestling.data.dataset import Dataset
 from nestling.errors import NestlingError, WorkerDiedError
 from nestling.results import Trial
-from nestling.sweep.serving import serve
+from nestling.sweep.starting import start
 from nestling.sweep.work import StudyWork, Work
 
 ATTEMPTS = 3
@@ -101,7 +101,7 @@ class Worker:
     def _start(self, context: Any) -> None:
         self._pipe, theirs = context.Pipe()
         self._datasets: set[str] = set()
-        self._process = context.Process(target=serve, args=(theirs, self._memory, os.getpid()))
+        self._process = context.Process(target=start, args=(theirs, self._memory, os.getpid()))
         # As a daemon it ends with its parent, and joblib starts no further processes in it.
         self._process.daemon = True
         self._process.start()

@@ -9,6 +9,7 @@ import secrets
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import batched, chain
 
 import sqlalchemy
 from sqlalchemy.exc import OperationalError
@@ -30,6 +31,8 @@ EXPERIMENT_TAGS = {"experiment_tags": ("experiment_id", "key", "value")}
 CLIENT_DEFAULTS = ("active", "UNKNOWN", "", "", "", None)
 LARGEST = 1.7976931348623157e308
 PAUSES = (0.5, 2.0, None)
+ROWS_AT_ONCE = 500
+"""SQLite takes 32,766 values in one statement."""
 ID_STRIDE = 0x111
 
 
@@ -107,9 +110,11 @@ class BulkWriter:
                     continue
                 columns = ", ".join(f'"{name}"' for name in names)
                 if self._engine.driver == "pysqlite":
-                    marks = ", ".join("?" * len(names))
-                    insert = f"INSERT INTO {table} ({columns}) VALUES ({marks})"
-                    connection.exec_driver_sql(insert, rows[table])
+                    marks = f"({', '.join('?' * len(names))})"
+                    for batch in batched(rows[table], ROWS_AT_ONCE, strict=False):
+                        values = ", ".join([marks] * len(batch))
+                        insert = f"INSERT INTO {table} ({columns}) VALUES {values}"
+                        connection.exec_driver_sql(insert, tuple(chain.from_iterable(batch)))
                     continue
                 with connection.connection.cursor().copy(
                     f"COPY {table} ({columns}) FROM STDIN"
