@@ -3,7 +3,7 @@
     python benchmarks/features.py [--tables small wide large] [--only NAME ...] [--python]
 
 Jobs have 30 trials, and one repeat of the outer folds. Each command is a whole process. With
---python, the jobs are calls of `evaluate` in one process that has already run one, as in a notebook.
+--python, the jobs are calls of `evaluate` in a process that has already run one.
 """
 
 import argparse
@@ -36,7 +36,7 @@ JOBS = {
     "by_site": "protocol=by_site dataset.site=site ~cv.repeats",
     "by_date": "protocol=by_date dataset.date=year ~cv.repeats",
     "unit=patient": "unit=patient dataset.group=patient",
-    "subgroups": "dataset.subgroups=[ward,x0] dataset.scores=[x1]",
+    "subgroups": "dataset.subgroups=[ward,x0] dataset.scores=[ward]",
     "permutations=20": "permutations=20",
     "cox": "model=cox dataset.time=days",
     "survival auto": "model=auto dataset.time=days",

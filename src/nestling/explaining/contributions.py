@@ -1,6 +1,7 @@
 """What moves each patient's log-odds away from a typical patient's: Shapley values."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,7 +12,9 @@ from nestling.data.cells.labels import numbered
 from nestling.errors import NestlingError, missing_extra
 from nestling.explaining import probing
 from nestling.explaining.equation import has_linear_end
+from nestling.predictor.fitted import Blend, Fitted
 from nestling.predictor.model import Predictor, Reading
+from nestling.scorers.bulk_svc import in_bulk
 
 MAX_EXPLAINED = 500
 """Features. The work for each patient grows with the square of their number."""
@@ -67,6 +70,7 @@ def explain(model: Predictor, reading: Reading) -> Explanation:
     )
     patient_of = np.arange(n_rows) if reading.patients is None else reading.patients
     batch_of = np.where(reading.is_withheld, -1, patient_of // BATCH)
+    quick = _quickened(model)
     for batch in np.unique(batch_of[batch_of >= 0]):
         rows = np.flatnonzero(batch_of == batch)
         patients = np.unique(patient_of[rows], return_inverse=True)[1]
@@ -74,11 +78,21 @@ def explain(model: Predictor, reading: Reading) -> Explanation:
         own = reading.X[np.ix_(rows, probing.positions(model))]
         differs = np.zeros((len(pairs), n_inputs), bool)
         np.logical_or.at(differs, patients, own != probing.typical_patient(model))
-        start, shares = _shapley(partial(_play, model, own, patients, pairs), differs, model)
+        start, shares = _shapley(partial(_play, quick, own, patients, pairs), differs, model)
         baseline[rows], values[rows] = start[patients], shares[patients]
         classes[rows] = names[pairs[patients]]
     contributions = pd.DataFrame(values, columns=[each.name for each in model.inputs])
     return Explanation(baseline, contributions, *classes.T)
+
+
+def _quickened[T: Fitted](model: T) -> T:
+    pipeline, quick = model.pipeline, replace(model)
+    if isinstance(pipeline, Blend):
+        members = {name: _quickened(each) for name, each in pipeline.members.items()}
+        quick.pipeline = Blend(members, pipeline.weights)
+    else:
+        quick.pipeline = in_bulk(pipeline)
+    return quick
 
 
 def _pairs(model: Predictor, X: np.ndarray, patients: np.ndarray) -> np.ndarray:

@@ -90,9 +90,15 @@ def basis(X: np.ndarray, n_knots: int, curvature: float) -> ColumnTransformer:
     if not curved:
         return ColumnTransformer(parts)
     # Among distinct values, so that a column of mostly zeros has distinct knots too.
-    knots = np.array([np.quantile(distinct[i], np.linspace(0, 1, n_knots)) for i in curved]).T
+    shares = np.linspace(0, 1, n_knots)
+    knots = np.array([_quantiles(distinct[index], shares) for index in curved]).T
     parts.append(("curved", SplineTransformer(degree=2, knots=knots), curved))
     return ColumnTransformer(parts, transformer_weights={"curved": curvature})
+
+
+def _quantiles(ordered: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """As `np.quantile`, which is ten times slower for sorting them again."""
+    return np.interp(shares * (len(ordered) - 1), np.arange(len(ordered)), ordered)
 
 
 def score(

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from nestling.predictor.rule import raw_scores, scoring_method
+from nestling.scorers.bulk_svc import in_bulk
 from nestling.scorers.fold import FitError, Fold, Scores
 
 
@@ -30,4 +31,6 @@ def scores_of(model: Any, fold: Fold, is_relative: bool = True) -> Scores:
 
 def training_scores(model: Any, fold: Fold) -> np.ndarray | None:
     """What gives a relative score its scale. A probability needs none."""
-    return None if scoring_method(model) == "predict_proba" else raw_scores(model, fold.X_real)
+    if scoring_method(model) == "predict_proba":
+        return None
+    return raw_scores(in_bulk(model), fold.X_real)
