@@ -1,6 +1,6 @@
 """Whole-process time and peak memory of a tracked sweep, beside the two baselines.
 
-    NESTLING_DATA=FOLDER python benchmarks/speed.py [CASE ...]
+    NESTLING_DATA=FOLDER NESTLING_SUITE=FOLDER python benchmarks/speed.py [CASE ...]
 
 Each command starts in a new folder, so it creates its store. Run it on an idle machine.
 """
@@ -39,6 +39,8 @@ class Case(NamedTuple):
 
 # The baselines take minutes, so the later cases are smaller. That favours them: start-up is fixed.
 CASES = {
+    "heart-failure": Case("heart_failure"),
+    "thyroid": Case("thyroid"),
     "parkinsons": Case("parkinsons"),
     "ctg": Case("ctg"),
     "wide": Case("wide", repeats=1),
@@ -55,6 +57,9 @@ def read(name: str) -> pd.DataFrame:
         y = (np.arange(200) < 50).astype(int)
         X = rng.normal(size=(200, 700)) + 0.5 * np.outer(y, np.arange(700) < 30)
         return pd.DataFrame(X.round(4)).add_prefix("x").assign(y=y)
+    if name in ("heart_failure", "thyroid"):
+        table = pd.read_csv(Path(os.environ["NESTLING_SUITE"], f"{name}.csv"))
+        return pd.get_dummies(table, drop_first=True, dtype=float)
     folder = Path(os.environ["NESTLING_DATA"])
     if name == "parkinsons":
         table = pd.read_csv(folder / "parkinsons.data").drop(columns="name")

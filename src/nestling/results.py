@@ -3,7 +3,6 @@
 import math
 import warnings
 from dataclasses import dataclass, field, replace
-from html import escape
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -14,6 +13,7 @@ from nestling.data.account import Account
 from nestling.data.checks.findings import Check
 from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError
+from nestling.notebook import as_html
 from nestling.predictions import Predictions
 from nestling.settings import MASK, Method, Params
 
@@ -425,10 +425,3 @@ class JobResult(Stored):
         leak = f" (optimistic: {self.optimistic})" if self.optimistic else ""
         job = f"{self.method.model.name} {self.method.sampler.name}"
         return f"{self.data.name}: {job}{leak}, with 95% intervals"
-
-
-def as_html(title: str, table: pd.DataFrame, notes: list[str]) -> str:
-    """A table for a notebook. The class keeps MathJax from reading a user's `$` as mathematics."""
-    parts = [f"<p><b>{escape(title)}</b></p>", table.to_html(index=table.index.name is not None)]
-    parts += [f"<p>{escape(note)}</p>" for note in notes]
-    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'

@@ -56,6 +56,11 @@ PLAIN_CODING = {
     "scale": Component(name="standard", target="sklearn.preprocessing.StandardScaler", params={}),
 }
 """The steps of the yardstick, and of every job in format 1."""
+FLAGGED_MEDIAN = Component(
+    name="median_flags",
+    target="sklearn.impute.SimpleImputer",
+    params={"strategy": "median", "add_indicator": True},
+)
 
 
 class OwnMetric(Frozen):

@@ -6,8 +6,9 @@ import pandas as pd
 
 from nestling.errors import NestlingError
 from nestling.naming import job_names
+from nestling.notebook import as_html
 from nestling.report.listings import Listing
-from nestling.results import HEADLINE, JobResult, as_html, with_ends
+from nestling.results import HEADLINE, JobResult, with_ends
 from nestling.workflows.standings import Standings
 
 

@@ -26,7 +26,7 @@ from nestling.predictor.rule import Rule
 from nestling.results import SCORE, YARDSTICKS, StudySummary, Trial
 from nestling.scorers.cache import Cache
 from nestling.scorers.fold import FitError
-from nestling.settings import Method, Params, of_step
+from nestling.settings import FLAGGED_MEDIAN, Method, Params, of_step
 from nestling.stats.metrics import measure_predictions, tuned_metric
 from nestling.tasks import TASKS
 
@@ -167,6 +167,9 @@ class Study(ABC):
 
     def _untuned(self, dataset: Dataset, cache: Cache) -> Predictions:
         method = self._task.untuned(self._method)
+        if not np.isnan(dataset.X).any() and self._method.step("impute") == FLAGGED_MEDIAN:
+            # With no gap to flag the two are the same, and the job's own folds are in the cache.
+            method = method.model_copy(update={"steps": method.steps | {"impute": FLAGGED_MEDIAN}})
         study = SingleStudy(method, dataset, self._plan, self._blocks, cache)
         try:  # A yardstick never ships, so the fast scorer's calibration is close enough.
             rule = study.objective.out_of_fold({})[0]
