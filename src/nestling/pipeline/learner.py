@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from sklearn.base import RegressorMixin
 from sklearn.pipeline import Pipeline
 
 from nestling.components.estimators import parts_of, with_params
@@ -89,3 +90,8 @@ def final_estimator(model: Any) -> tuple[str, Any]:
         name, model = model.steps[-1]
         prefix += f"{name}__"
     return prefix, model
+
+
+def is_regressor(model: Any) -> bool:
+    """By its name too, since not every library's inherits from scikit-learn's."""
+    return isinstance(model, RegressorMixin) or type(model).__name__.endswith("Regressor")

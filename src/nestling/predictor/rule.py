@@ -48,7 +48,7 @@ class Rule:
     def probabilities(self, standardised: np.ndarray) -> np.ndarray:
         logits = self.logits(standardised)
         if logits.shape[1] == 1:
-            event = 1 / (1 + np.exp(np.minimum(-logits, 700)))
+            event = self.risk_of(logits)
             return np.concatenate([1 - event, event], axis=1)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)

@@ -1,4 +1,4 @@
-"""An outside cohort's classes, set against those that a model was trained on."""
+"""An outside cohort's outcome, set against the one that a model was trained on."""
 
 from dataclasses import replace
 
@@ -9,6 +9,8 @@ from nestling.data.roles.target import Target
 from nestling.data.spec import DatasetSpec
 from nestling.data.wording import listing, setting
 from nestling.errors import NestlingError
+
+OTHER_UNIT_ADVICE = "Convert it to the same unit or, if it is in that, name it in dataset.keep."
 
 
 def in_order_of(classes: tuple[str, ...], target: Target, spec: DatasetSpec) -> Target:

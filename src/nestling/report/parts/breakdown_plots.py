@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.axes import Axes
 
+from nestling.report import words
 from nestling.report.elements import Block, PageTable, Plot
 from nestling.report.listings import breakdown_listings, level_name
 from nestling.report.section import Section
@@ -35,7 +36,7 @@ def breakdowns_of(name: str, result: JobResult) -> Iterator[Block]:
         for title, headings, cells, notes, _ in (
             each for each in listings if each.headings[0] == kind
         ):
-            capitals = [text[:1].upper() + text[1:] for text in headings]
+            capitals = [words.capital(text) for text in headings]
             yield PageTable(" ".join([f"{title}.", *notes]), capitals, cells)
 
 
@@ -63,7 +64,7 @@ def _forests(kind: str, everything: list[Row], job: str, result: JobResult) -> P
             metric,
             IDEALS[metric] if metric in IDEALS else result.estimates[metric].value,
         )
-        axes.set_title(title[:1].upper() + title[1:])
+        axes.set_title(words.capital(title))
         name_rows(axes, [name if axes is panels[0] else "" for name, _, _ in rows])
     cut = (
         f" The table has {len(everything) - len(rows)} more." if len(rows) < len(everything) else ""

@@ -16,7 +16,7 @@ from nestling.report.style import (
     legend_below,
     line_style,
 )
-from nestling.stats.metrics import measure_predictions
+from nestling.stats.metrics import Scored
 
 
 def performance(section: Section) -> Iterator[Block]:
@@ -75,7 +75,7 @@ def _confusion(section: Section, series: list[Series]) -> Plot:
     figure, panels = canvas(height, 1, len(series))
     titles = labels((each.name for each in series), 84 // len(series))
     for axes, each in zip(panels, series, strict=True):
-        draw_confusion(axes, measure_predictions(each.predictions)[1].tolist(), classes)
+        draw_confusion(axes, Scored.of(each.predictions).matrix.tolist(), classes)
         axes.set_title(titles[each.name])
     for axes in panels[1:]:
         axes.set(ylabel="", yticks=[])

@@ -32,13 +32,11 @@ def _slope(scored: Scored) -> _Slope:
 def _slope_for(scored: Scored, event: int) -> _Slope:
     """NaN if the classes do not overlap, or if each test set has only one probability."""
     odds, is_event = log_odds_of(scored, event), scored.y == event
-    one_each = np.empty(scored.fold.max() + 1)
-    one_each[scored.fold] = odds
     sides = [odds[side & (scored.weights > 0)] for side in (is_event, ~is_event)]
     overlaps = max(s.min(initial=np.inf) for s in sides) < min(
         s.max(initial=-np.inf) for s in sides
     )
-    if not overlaps or (one_each[scored.fold] == odds).all():
+    if not overlaps or not scored.varies_within_sets(odds):
         return _Slope(math.nan, np.zeros(len(odds)), math.nan)
     spread = odds.std()
     X = np.column_stack([np.ones(len(odds)), (odds - odds.mean()) / spread])

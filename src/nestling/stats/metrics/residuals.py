@@ -58,9 +58,7 @@ def _rmse(scored: Scored) -> float:
 
 def _line(scored: Scored) -> tuple[float, np.ndarray]:
     """The slope of the outcome on the predictions. NaN if each test set has only one of those."""
-    one_each = np.empty(scored.fold.max() + 1)
-    one_each[scored.fold] = scored.predicted
-    if (one_each[scored.fold] == scored.predicted).all():
+    if not scored.varies_within_sets(scored.predicted):
         return math.nan, np.zeros(len(scored.y))
     x, y = (each - _mean(scored, each) for each in (scored.predicted, scored.y))
     spread = _mean(scored, x * x)

@@ -55,6 +55,12 @@ class Scored:
         """True class by predicted class, in an average repeat."""
         return self.shared(_matrix)
 
+    def varies_within_sets(self, values: np.ndarray) -> bool:
+        """Whether some test set holds two different `values`, which a slope needs."""
+        one_each = np.empty(self.fold.max() + 1)
+        one_each[self.fold] = values
+        return not (one_each[self.fold] == values).all()
+
 
 def events(n_classes: int) -> range:
     """The classes that are each set against the rest, and averaged. Of two, only the event."""

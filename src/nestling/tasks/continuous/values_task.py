@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import RegressorMixin
 
 from nestling.data import sample_size
 from nestling.data.cells.table import Table
@@ -17,7 +16,7 @@ from nestling.data.roles.target import Target, is_exempt
 from nestling.data.spec import DatasetSpec
 from nestling.data.wording import count
 from nestling.errors import NestlingError
-from nestling.pipeline.learner import final_estimator
+from nestling.pipeline.learner import final_estimator, is_regressor
 from nestling.predictions import PredictedValues, Predictions
 from nestling.predictions.values import ENDS
 from nestling.predictor.fitted import Fitted
@@ -29,6 +28,7 @@ from nestling.settings import Component, Method
 from nestling.stats.blend_weights import Loss
 from nestling.stats.metrics import Metric, Scored, residuals
 from nestling.tasks.continuous.measured import read_measured
+from nestling.tasks.matching import OTHER_UNIT_ADVICE
 from nestling.tasks.task import Task, Tested, placed
 
 MISSED = 0.025
@@ -48,11 +48,7 @@ class Continuous(Task):
     strength_name = "an adjusted R²"
 
     def misfit(self, model: Any) -> str | None:
-        model = final_estimator(model)[1]
-        is_regressor = isinstance(model, RegressorMixin) or type(model).__name__.endswith(
-            "Regressor"
-        )
-        return None if is_regressor else "regressor"
+        return None if is_regressor(final_estimator(model)[1]) else "regressor"
 
     def read_target(self, table: Table, spec: DatasetSpec, findings: Findings) -> Target:
         return read_measured(table, spec, findings)
@@ -182,8 +178,7 @@ class Continuous(Task):
         if is_apart and not is_exempt(target.column, table, spec):
             raise NestlingError(
                 f"The cohort's '{target.column.name}' has median {new['median']:g}, but in "
-                f"training it had {old['median']:g}. Convert it to the "
-                "same unit or, if it is in that, name it in dataset.keep."
+                f"training it had {old['median']:g}. {OTHER_UNIT_ADVICE}"
             )
         return target
 

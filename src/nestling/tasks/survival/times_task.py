@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin
 
 from nestling.data import sample_size
 from nestling.data.cells.spelling import is_number, truth
@@ -18,7 +18,7 @@ from nestling.data.roles.target import Target, is_exempt
 from nestling.data.spec import DatasetSpec
 from nestling.data.wording import count
 from nestling.errors import NestlingError
-from nestling.pipeline.learner import final_estimator
+from nestling.pipeline.learner import final_estimator, is_regressor
 from nestling.predictions import PredictedRisks, Predictions
 from nestling.predictions.censoring import EVENT, LOST, FollowUp, risk_by, status_at
 from nestling.predictor.fitted import Fitted
@@ -39,7 +39,7 @@ from nestling.tasks.calibration import (
     standardisation,
     standardised_tests,
 )
-from nestling.tasks.matching import in_order_of
+from nestling.tasks.matching import OTHER_UNIT_ADVICE, in_order_of
 from nestling.tasks.survival import horizon as horizons
 from nestling.tasks.survival.status import RECORD, median_follow_up, read_times
 from nestling.tasks.task import Task, Tested, placed
@@ -61,9 +61,9 @@ class Survival(Task):
     def misfit(self, model: Any) -> str | None:
         model = final_estimator(model)[1]
         # scikit-learn has no tag for one, so it is whatever predicts and is nothing else.
-        is_other = isinstance(model, RegressorMixin) or type(model).__name__.endswith("Regressor")
+        is_other = is_regressor(model) or isinstance(model, ClassifierMixin)
         suits = hasattr(model, "predict") and scoring_method(model) == "predict" and not is_other
-        return None if suits and not isinstance(model, ClassifierMixin) else "survival model"
+        return None if suits else "survival model"
 
     def read_target(self, table: Table, spec: DatasetSpec, findings: Findings) -> Target:
         if spec.time is None:
@@ -196,8 +196,7 @@ class Survival(Task):
         if is_apart and not is_exempt(target.time, table, spec):
             raise NestlingError(
                 f"The cohort's events come at a mean '{target.time.name}' of {new[0]:.4g}, but "
-                f"those in training at {old[0]:.4g}. Convert it to the same unit or, if it is in "
-                "that, name it in dataset.keep."
+                f"those in training at {old[0]:.4g}. {OTHER_UNIT_ADVICE}"
             )
         return target
 
