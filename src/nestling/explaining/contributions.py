@@ -64,10 +64,8 @@ def explain(model: Predictor, reading: Reading) -> Explanation:
             f"Explanations take up to {MAX_EXPLAINED} features, and the model uses {n_inputs:,}."
         )
     baseline, values = np.full(n_rows, np.nan), np.full((n_rows, n_inputs), np.nan)
-    classes, names = (
-        np.full((n_rows, 2), None),
-        np.array(model.classes or (None, None), dtype=object),
-    )
+    classes = np.full((n_rows, 2), None)
+    names = np.array(model.classes or (None, None), dtype=object)
     patient_of = np.arange(n_rows) if reading.patients is None else reading.patients
     batch_of = np.where(reading.is_withheld, -1, patient_of // BATCH)
     quick = _quickened(model)

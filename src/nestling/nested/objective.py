@@ -82,12 +82,14 @@ class Objective:
             for key in (f"{step.name}.{name}" for name in step.counts):
                 if isinstance(value := params.get(key, self._fixed.get(key)), int):
                     most = min(map(step.most, self._stages(params, index)))
-                    params |= {key: most} if value > most else {}
+                    if value > most:
+                        params[key] = most
         counts = self._class_counts(params)
         n_rows = min(map(sum, counts)) if counts else min(len(train) for train, _ in self._rows)
         for name, most in self.learner.limits(n_rows).items():
             value = params.get(key := f"model.{name}", self._fixed.get(key))
-            params |= {key: most} if isinstance(value, int) and value > most else {}
+            if isinstance(value, int) and value > most:
+                params[key] = most
         return params
 
     def score(self, trial: Trial, is_behind: Callable[[float], bool] | None = None) -> Trial:

@@ -88,10 +88,8 @@ def summarise(
     parts = [study.yardsticks or {} for study in outer]
     yardsticks = {name: Predictions.join([part[name] for part in parts]) for name in parts[0]}
     task, summaries = TASKS[method.task], [study.summary for study in studies]
-    design, n_units = (
-        design_of(method),
-        len(units_of(np.arange(len(dataset.y)), method, dataset).rows),
-    )
+    design = design_of(method)
+    n_units = len(units_of(np.arange(len(dataset.y)), method, dataset).rows)
     factor, tuned = design.variance_factor(predictions, n_units), tuned_metric(method)
     metrics = [*task.metrics(method).values(), *task.descriptive(final.summary.threshold)]
     rate = design.rate_factor(predictions, n_units)
@@ -101,9 +99,9 @@ def summarise(
         for name, each in ({"job": predictions} | yardsticks).items():
             replicates[name] = bootstrap.replicates(tuned, each)
             found[name][tuned.name] = bootstrap.estimate(tuned, each, replicates[name], factor)
-    overall, is_selecting = (
-        found.pop("job"),
-        any(step.drops_features for each in method.single_methods() for step in steps_of(each)),
+    overall = found.pop("job")
+    is_selecting = any(
+        step.drops_features for each in method.single_methods() for step in steps_of(each)
     )
     result = JobResult(
         method=method,

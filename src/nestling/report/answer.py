@@ -81,8 +81,9 @@ def _standing(section: Section) -> str:
     for key in ("tied", "worse"):
         if number := sum(verdict(entry, comparison) == key for entry in others):
             rivals[key].append(_other_jobs(number, len(others)))
+    _, baseline = YARDSTICKS[task]
     for key, entry in comparison.yardsticks.items():
-        name = VOCABULARY[task].baseline if key == [*YARDSTICKS[task]][1] else entry.name
+        name = VOCABULARY[task].baseline if key == baseline else entry.name
         rivals[verdict(entry, comparison)].append(
             f"{name} ({entry.estimate.value:.{entry.estimate.decimals}f})"
         )

@@ -48,9 +48,9 @@ class ByDate(FollowsColumn):
     def parts(self, dataset: Dataset, rows: np.ndarray, fold: np.ndarray) -> Levels:
         """Each is named by when its patients first came."""
         dates, labels = dataset.carried["date"], dataset.carried_labels["date"]
-        dates = (
-            dates if dataset.groups is None else _first(dates, dataset.groups)[dataset.groups]
-        )[rows]
+        if dataset.groups is not None:
+            dates = _first(dates, dataset.groups)[dataset.groups]
+        dates = dates[rows]
         spans = (dates[fold == each] for each in range(fold.max() + 1))
         ends = (dict.fromkeys([labels[span.min()], labels[span.max()]]) for span in spans)
         return Levels(fold, tuple(map(" to ".join, ends)))

@@ -90,7 +90,8 @@ def _draw_bars(axes: Axes, samples: list[np.ndarray], kinds: list[tuple[str, np.
     short = labels((name for name, _ in kinds), 12)
     names = [short[name] for name, _ in kinds]
     crowded = len(names) * max(map(width, names)) > 28
-    axes.set_xticks(places, names, rotation=25 * crowded, ha="right" if crowded else "center")
+    rotation, alignment = (25, "right") if crowded else (0, "center")
+    axes.set_xticks(places, names, rotation=rotation, ha=alignment)
     _show_shares(axes)
 
 

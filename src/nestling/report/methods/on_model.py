@@ -138,10 +138,8 @@ def _reduction(result: JobResult) -> Iterator[str]:
 
 def _weighting(result: JobResult) -> Iterator[str]:
     method = result.method
-    configured, has_classes = (
-        method.model.params.get("class_weight"),
-        TASKS[method.task].has_classes,
-    )
+    configured = method.model.params.get("class_weight")
+    has_classes = TASKS[method.task].has_classes
 
     def weighting(study: StudySummary) -> str:
         weight = study.params.get(CLASS_WEIGHT, configured)

@@ -120,10 +120,8 @@ def additive_alternative(job: JobResult, others: list[JobResult]) -> str:
     else:
         key, untuned = job.untuned
         what, rival = f"No additive job shares its splits, but {untuned}", job.yardsticks[key]
-        estimate, linear = (
-            job.yardstick_estimates[key][metric.name],
-            TASKS[job.method.task].untuned_model.name,
-        )
+        estimate = job.yardstick_estimates[key][metric.name]
+        linear = TASKS[job.method.task].untuned_model.name
         advice = f" For a model with an equation, run the job again with -m model={linear},spline."
     difference = words.difference(difference_from(job, rival, metric))
     return f"{what} has {metric.label} {estimate}. That minus this job's is {difference}.{advice}"

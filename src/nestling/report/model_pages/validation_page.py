@@ -54,10 +54,8 @@ def write_validation_page(
 
 def _answer(result: JobResult) -> list[str]:
     found, size = result.estimates, f"{len(result.predictions.row):,} {result.method.unit}s"
-    metric, mean = (
-        usual_metric(result.method.task),
-        " as a mean over the classes" if result.per_class else "",
-    )
+    metric = usual_metric(result.method.task)
+    mean = " as a mean over the classes" if result.per_class else ""
     figures = [
         f"{EVERY_METRIC[name].label} was {found[name]}"
         for name in ("observed_expected", "mean_error", "calibration_slope")
