@@ -13,7 +13,7 @@ class StoreError(NestlingError):
 
 
 class WorkerDiedError(NestlingError):
-    """The machine failed a job, so its finished trials still hold."""
+    """A worker's process died. The job is not at fault, so its finished trials still hold."""
 
 
 class FailedJobsError(NestlingError):

@@ -9,7 +9,7 @@ RARELY = (200_000, 20, 20)
 
 @contextmanager
 def rarely_collected() -> Iterator[None]:
-    """Saves over a second."""
+    """Collect less often within the block, which saves over a second of imports."""
     before = gc.get_threshold()
     gc.set_threshold(*RARELY)
     try:

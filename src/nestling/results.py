@@ -310,7 +310,7 @@ class JobResult(Stored):
 
     @property
     def work(self) -> tuple:
-        """The same for runs of one job, whichever machine or release ran it.
+        """A key that is equal for runs of one job, whichever machine or release ran it.
 
         A permutation test changes neither the model nor its estimate, so it makes no further job.
         """

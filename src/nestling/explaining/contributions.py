@@ -17,7 +17,7 @@ from nestling.predictor.model import Predictor, Reading
 from nestling.scorers.bulk_svc import in_bulk
 
 MAX_EXPLAINED = 500
-"""Features. The work for each patient grows with the square of their number."""
+"""The most features to explain. The work for each patient grows with its square."""
 N_LARGEST = 5
 BATCH = 200
 """Patients at a time."""

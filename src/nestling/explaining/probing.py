@@ -1,4 +1,4 @@
-"""A model's answers for made-up patients. Asking it, not reading it, folds in every step."""
+"""A model's answers for made-up patients. Unlike its coefficients, they take in every step."""
 
 import numpy as np
 
@@ -41,7 +41,7 @@ def logits_with(model: Predictor, values: list[np.ndarray]) -> list[np.ndarray]:
 
 
 def random_patients(model: Predictor, n: int, gap_share: float) -> np.ndarray:
-    """Any that the guard would let through, with a column for each input."""
+    """Random rows that the guard would let through, with a column for each input."""
     rng = np.random.default_rng(0)
     values = np.column_stack([_random_values(each, n, rng) for each in model.inputs])
     return np.where(rng.random(values.shape) < gap_share, np.nan, values)

@@ -10,7 +10,7 @@ from nestling.nested.refitting import OuterModel
 
 N_LEADING, N_VALUES, N_ROWS = 6, 12, 25
 MOST_LEVELS, FEWEST_ROWS = 8, 10
-"""The commonest categories. A rarer one could point to a person."""
+"""Limits on the categories that are shown, since a rare one could point to a person."""
 
 
 class Effect(NamedTuple):

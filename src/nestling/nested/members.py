@@ -16,7 +16,10 @@ def usual_trials(member: Member) -> int:
 
 
 def shares_of_trials(method: Method) -> dict[str, int]:
-    """Each gets one. Then they take turns: at their starting points, and then in their spaces."""
+    """Each member's number of trials.
+
+    Each gets one. Then they take turns: at their starting points, and then in their spaces.
+    """
     shares = {member.name: 1 for member in method.members}
     turns = [
         member.name

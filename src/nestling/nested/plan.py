@@ -78,7 +78,10 @@ def _plan(design: Design, rows: Splittable, seed: int, outer: list[Split]) -> Pl
 
 
 def _as_records(rows: Splittable, cv: CrossValidation) -> Splittable:
-    """With blocks that jobs share whatever their features, unless that would cost many rows."""
+    """The rows, in blocks that do not depend on the features, so that jobs share their splits.
+
+    The job's own blocks stay if the others would cost many training rows.
+    """
     if rows.dataset.record_copies is None:
         return rows
     records = record_blocks(rows.dataset, cv.outer)
@@ -101,7 +104,7 @@ def why_optimistic(method: Method, dataset: Dataset) -> str | None:
 def plan_studies(
     design: Design, rows: Splittable, seed: list[int], outer: list[Split] | None = None
 ) -> list[StudyPlan]:
-    """The outer splits are drawn, unless those of a stored job are given."""
+    """The outer studies, then the final one. The outer splits are drawn, unless given."""
     outer = outer or design.outer_splits(rows, [*seed, 1])
     studies: list[StudyPlan] = []
     for name, tests in design.studies(outer):

@@ -51,7 +51,10 @@ def find_table(result: JobResult, path: Path | None = None) -> Dataset:
 
 
 def first_folds(result: JobResult, dataset: Dataset) -> list[tuple[StudyPlan, Params]]:
-    """Each has one test set, which holds every class. One repeat is enough to test every row."""
+    """The outer folds to refit, each with its best point. One repeat tests every row.
+
+    Each plan has one test set, which holds every class.
+    """
     plan = stored_plan(result, dataset)
     if (dataset.digest, plan.digest) != (result.data.digest, result.splits_digest):
         raise NestlingError("the job's rows and splits could not be made again")

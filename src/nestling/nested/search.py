@@ -42,7 +42,7 @@ class _Referee:
         return self._verdicts[self._lap - 1]
 
     def agrees_with(self, record: Trial) -> bool:
-        """Whether this race ends the trial as the recorded one did. Another job's may not."""
+        """Whether this race would stop the trial where the recorded race did, or finish it."""
         stop = next((lap for lap, value in enumerate(record.laps) if self(value)), None)
         self._lap = 0
         return stop == (len(record.laps) - 1 if record.stopped else None)

@@ -49,7 +49,7 @@ class Refit(NamedTuple):
     """Those that survive selection."""
     class_counts: list[int]
     weights: dict[str, list[float]] | None
-    """A linear model's."""
+    """A linear model's weights per standard deviation. Only the final fit has them."""
 
 
 class Study(ABC):
@@ -179,7 +179,7 @@ class Study(ABC):
 
 
 class SingleStudy(Study):
-    """Of one model."""
+    """A study of one model, with no blend."""
 
     def __init__(
         self, method: Method, dataset: Dataset, plan: StudyPlan, blocks: np.ndarray, cache: Cache

@@ -1,4 +1,4 @@
-"""A job's studies to its result."""
+"""Sum up a job's studies as its result."""
 
 import math
 import platform
@@ -208,7 +208,7 @@ def _selection(all_studies: list[StudyResult], method: Method, dataset: Dataset)
 
 
 def _weak_final_model(result: JobResult) -> Iterator[Check]:
-    """The estimate is of the outer searches. The last may have missed what they found."""
+    """The estimate describes the outer searches, and the final one may have done far worse."""
     metric, estimate = tuned_metric(result.method), result.estimate
     own = result.final.inner[metric.name]
     inner = float(np.median([study.inner[metric.name] for study in result.studies]))

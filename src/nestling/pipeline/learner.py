@@ -20,7 +20,7 @@ class Learner:
     def __init__(
         self, estimator: Any, seed: int = 0, classes: tuple[str, ...] = (), is_relative: bool = True
     ) -> None:
-        """`estimator` is unfitted, and is taken over. For `is_relative`, see `Scores.train`."""
+        """The unfitted `estimator` is changed in place. For `is_relative`, see `Scores.train`."""
         self._is_relative = is_relative
         self._template = settled(estimator, seed, classes)
         self._families = [(prefix, family_of(part)) for prefix, part in parts_of(estimator)]

@@ -60,7 +60,7 @@ class FollowUp:
 
     @cached_property
     def chance_of_staying(self) -> np.ndarray:
-        """Of not being censored before the entry's own time, or the horizon if that is sooner."""
+        """The chance of being uncensored until the entry's time or, if sooner, the horizon."""
         chances = np.empty(len(self.time))
         for own in (self.cohort == each for each in np.unique(self.cohort)):
             ended = np.minimum(self.time[own], self.horizon)

@@ -21,9 +21,9 @@ class Fitted:
     """The features that the pipeline needs. Only these are asked for."""
 
     def predict_coded(self, X: np.ndarray, patients: np.ndarray | None = None) -> Output:
-        """For each row of a coded table.
+        """The prediction for each row of a coded table.
 
-        With `patients`, a number from 0 for each row, they are for each patient instead.
+        With `patients`, a number from 0 for each row, there is one for each patient instead.
         """
         raw = self.raw(X, patients)
         return self.rule.apply(self.standardised(raw), raw)

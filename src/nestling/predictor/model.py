@@ -47,7 +47,7 @@ class Reading(NamedTuple):
     is_withheld: np.ndarray
     notes: np.ndarray
     doubts: list[str]
-    """On whole columns that were let through."""
+    """Warnings about whole columns that are unlike those in training, but were let through."""
     patients: np.ndarray | None
     """A number for each row, if the model decides for whole patients."""
 
@@ -90,7 +90,7 @@ class Predictor(Fitted):
 
     @property
     def number_columns(self) -> dict[str, int]:
-        """Those that lie between `predicted` and `note`."""
+        """The output's columns between `predicted` and `note`, each with its position."""
         return self.outputs or {f"probability_{c}": i for i, c in enumerate(self.classes)}
 
     @property

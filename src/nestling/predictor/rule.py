@@ -111,7 +111,7 @@ class ValueRule(Rule):
     """From the logit to each end of the prediction interval."""
     is_log: bool = False
     ceiling: float = np.inf
-    """On the logit. Else the exponential would turn one far feature into an absurd value."""
+    """The highest logit. Without it, the exponential would make one far feature an absurd value."""
 
     @property
     def spread(self) -> float:

@@ -32,7 +32,7 @@ class Usual:
     """Set only if the range was not kept, and `low` and `high` are no more than bounds on it."""
     centiles: tuple[float, ...] = ()
     later_gap_share: float = 0.0
-    """In a cohort that the model was recalibrated on."""
+    """The share of gaps in a cohort that the model was recalibrated on."""
 
     @property
     def typical(self) -> float:
@@ -81,10 +81,10 @@ class Usual:
 
 
 def centiles_of(values: np.ndarray) -> tuple[float, ...]:
-    """Of sorted values with no gaps."""
+    """The CENTILES of sorted values with no gaps."""
     return tuple(np.interp(CENTILES * (len(values) - 1), np.arange(len(values)), values).tolist())
 
 
 def sizes_of(values: np.ndarray) -> np.ndarray:
-    """Sorted. 0 is left out, since it is the same in any units."""
+    """The absolute values, sorted. 0 is left out, since it is the same in any units."""
     return np.sort(np.abs(values[(values != 0) & ~np.isnan(values)]))

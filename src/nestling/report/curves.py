@@ -10,7 +10,7 @@ from nestling.predictions import Predictions
 Curve = tuple[np.ndarray, np.ndarray]
 GRID = np.linspace(0, 1, 401)
 COPIES = 20
-"""Of an entry of average weight."""
+"""How often `_by_weight` repeats an entry of average weight."""
 
 
 def mean_roc(outer: Predictions) -> Curve:

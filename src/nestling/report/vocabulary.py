@@ -20,7 +20,7 @@ class Vocabulary(NamedTuple):
     subgroup_plot: tuple[str, ...]
     ideals: str
     calibration: str
-    """How it was measured on the held-out predictions."""
+    """How calibration was measured on the held-out predictions."""
 
 
 _DECISIONS = {"sensitivity": "sensitivity", "specificity": "specificity"}

@@ -1,6 +1,6 @@
 """The fast scorers for scikit-learn's random forests: the same algorithm on binned columns.
 
-LightGBM's forest mode was only 3 to 15 times quicker than scikit-learn, and draws rows otherwise.
+LightGBM's forest mode is only 3 to 15 times quicker than scikit-learn, and draws rows otherwise.
 Here the test rows go down each tree as it grows, and a branch that none takes is never grown.
 """
 

@@ -16,7 +16,7 @@ from nestling.stats.metrics.reliability import SLOPE
 from nestling.stats.pooling import SCALES, pool
 
 FEWEST_PATIENTS, FEWEST_OF_A_CLASS = 10, 5
-"""In a subgroup. Figures on fewer would be noise, and could point to a person."""
+"""The least that a subgroup must have. Figures on fewer are noise, and could point to a person."""
 Measurable = Callable[[list[bool], bool], list[Metric]]
 """A level's metrics, from which classes have enough patients and whether it is a subgroup."""
 

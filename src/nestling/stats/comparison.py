@@ -36,7 +36,7 @@ class Entry:
     """None for a yardstick."""
     estimates: dict[str, Estimate]
     estimate: Estimate
-    """Of the comparison's metric."""
+    """Its estimate of the comparison's metric."""
     difference: Estimate | None
     """This entry minus the leader, with an interval for that one pair. None for the leader."""
     p_value: float | None
@@ -71,7 +71,7 @@ class Comparison:
 class _Contender(NamedTuple):
     predictions: Predictions
     replicates: list[float] | None
-    """Of a user's own metric."""
+    """The bootstrap values of a user's own metric."""
 
 
 def contests(results: list[JobResult], metric: str | None = None) -> list[list[JobResult]]:

@@ -26,7 +26,7 @@ SCALES: dict[str, Scale] = {
 
 
 def pool(metric: str, sites: list[Estimate]) -> Pooled:
-    """Of two or more. The range for a new site (Higgins et al. 2009) needs three."""
+    """Pool two sites or more. The range for a new site (Higgins et al. 2009) needs three."""
     back = SCALES[metric][1]
     values, errors = np.array([_with_error(metric, each) for each in sites]).T
     mean, error, between = random_effects(values, errors**2)

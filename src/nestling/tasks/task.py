@@ -42,10 +42,10 @@ class Tested(NamedTuple):
 class Task(ABC):
     name: ClassVar[str]
     own_settings: ClassVar[tuple[str, ...]]
-    """Of those that only some tasks have."""
+    """The settings that it takes, among those that only some tasks do."""
     default_model: ClassVar[str] = "svm"
     stand_ins: ClassVar[Mapping[str, str]] = {}
-    """Its own forms of other tasks' models, where those have another name."""
+    """From another task's model to this task's form of it, such as `svm` to `svr`."""
     untuned_model: ClassVar[Component]
     has_classes: ClassVar[bool] = False
     """Whether models and steps are fitted to classes."""
@@ -53,7 +53,7 @@ class Task(ABC):
     """Whether a model's scores need calibrating, and so the scale of those of its training rows."""
     stratified_by: ClassVar[str | None]
     strength_name: ClassVar[str] = "a Nagelkerke R²"
-    """What `needed` takes."""
+    """What the `strength` of `needed` measures, as it stands within a sentence."""
 
     # Settings and data.
 
@@ -66,14 +66,14 @@ class Task(ABC):
 
     @abstractmethod
     def pose(self, method: Method, dataset: Dataset) -> tuple[Method, Dataset]:
-        """The two as a job uses them. It refuses settings that do not suit the target."""
+        """The settings and the table as a job uses them. Refuses settings that do not suit."""
 
     def load(self, method: Method, spec: DatasetSpec) -> Dataset:
-        """A finished job's table, if that is what `spec` reads."""
+        """Read `spec` as a job with these settings would, to find a finished job's table again."""
         return self.pose(method, load(spec, False, self.read_target))[1]
 
     def strata(self, dataset: Dataset) -> np.ndarray:
-        """A small whole number for each row. Every fold holds each of them, but for -1."""
+        """Each row's stratum, from 0, or -1 for none. Every fold must hold every stratum."""
         return dataset.y
 
     def facts(self, dataset: Dataset) -> dict[str, float]:
@@ -87,7 +87,7 @@ class Task(ABC):
     # Fitting.
 
     def for_fitting(self, method: Method, dataset: Dataset) -> Dataset:
-        """With the outcome as models see it."""
+        """The table with the outcome that models are fitted to, such as its logarithm."""
         return dataset
 
     @abstractmethod
@@ -100,7 +100,7 @@ class Task(ABC):
 
     @abstractmethod
     def blend_loss(self, logits: np.ndarray, tested: Tested, method: Method) -> Loss:
-        """`logits` are the members'."""
+        """What a blend's weights minimise. `logits` is members by rows by columns."""
 
     @abstractmethod
     def finish(self, pipeline: Any, fold: Fold, rule: Rule, used: tuple[str, ...]) -> Fitted:
@@ -161,7 +161,10 @@ class Task(ABC):
 
 
 def placed(dataset: Dataset, rows: np.ndarray, **places: Any) -> dict[str, Any]:
-    """The fields that all entries have. Each place is one number, or one for each row."""
+    """The fields of `Predictions` that say where each row was tested, and its weight.
+
+    `places` are `repeat`, `fold`, `group` and any `cohort`: each one number, or one for each row.
+    """
     given: dict[str, Any] = {"repeat": 0, "fold": 0, "group": rows} | places
     whole = {name: np.zeros(len(rows), np.int64) + value for name, value in given.items()}
     return whole | {"row": dataset.rows[rows], "weight": dataset.weights_of(rows)}

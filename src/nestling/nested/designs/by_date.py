@@ -13,7 +13,7 @@ from nestling.settings import Method
 
 MOST_TESTED = 0.8
 INNER_TESTED = 0.6
-"""Shares of the patients. The earliest of them only ever train."""
+"""The shares of the patients in outer periods, at most, and in inner ones. The rest only train."""
 
 
 class ByDate(FollowsColumn):

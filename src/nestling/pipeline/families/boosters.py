@@ -1,4 +1,7 @@
-"""LightGBM, XGBoost and CatBoost. Left alone, each takes every core, and two take any name."""
+"""LightGBM, XGBoost and CatBoost.
+
+Left alone, each takes every core, and the first two accept a misspelt parameter.
+"""
 
 import inspect
 from typing import Any, ClassVar

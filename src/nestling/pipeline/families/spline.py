@@ -40,7 +40,7 @@ class SplineHazards(Spline):
 
 
 def knots_of(shipped: Any) -> dict[int, np.ndarray]:
-    """Those of each curved column. Any other model has none."""
+    """The knots of each curved column of a fitted spline model. Any other model has none."""
     basis = getattr(shipped, "named_steps", {}).get("basis")
     for name, splines, columns in getattr(basis, "transformers_", ()):
         if name == "curved":

@@ -67,14 +67,14 @@ def _filled(name: str, stage: Stage, imputer: Any) -> Stage:
 
 
 def _drop_rare_flags(imputer: Any, X: np.ndarray) -> None:
-    """Else the outcomes of a patient or two would decide for every new one with that gap."""
+    """With a rare flag, a patient or two would decide for every new one with that gap."""
     if flags := getattr(imputer, "indicator_", None):
         n_gaps = np.isnan(X[:, flags.features_]).sum(axis=0)
         flags.features_ = flags.features_[n_gaps >= FEWEST_FLAGGED]
 
 
 def _in_even_units(imputer: KNNImputer, X: np.ndarray) -> Any:
-    """Else the feature with the largest units would choose the neighbours alone."""
+    """Fit on scaled columns, or the one with the largest units would choose the neighbours."""
     is_empty = np.isnan(X).all(axis=0)
     spread = StandardScaler().fit(np.where(is_empty, 0, X)).scale_
     imputer.fit(X / spread)

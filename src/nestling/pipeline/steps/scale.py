@@ -57,7 +57,7 @@ class Scale(Step):
 
 
 def _standardising(scaler: Any) -> Any:
-    """Ranks lie between 0 and 1, and the spaces' penalties are made for a spread of 1."""
+    """Standardise after a rank transform, since the spaces' penalties suit a spread of 1."""
     is_ranks = type(scaler) is preprocessing.QuantileTransformer
     return make_pipeline(scaler, preprocessing.StandardScaler()) if is_ranks else scaler
 

@@ -52,7 +52,7 @@ class Step(ABC):
     sentence: ClassVar[str] = ""
     """For the methods paragraph, with `{}` for the class and its arguments."""
     counts: ClassVar[tuple[str, ...]] = ()
-    """The parameters that `most` limits."""
+    """Its whole-number parameters that a small fold may have to lower, to `most`."""
     changes_rows: ClassVar[bool] = False
     drops_features: ClassVar[bool] = False
     takes_gaps: ClassVar[bool] = False

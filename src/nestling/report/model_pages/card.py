@@ -34,7 +34,7 @@ _HOLDINGS = {
     "patients.",
     "coefficients": "The registered model holds no patient's row.",
 }
-"""The gravest first."""
+"""A sentence for each thing that a model may keep of its table, the gravest first."""
 
 
 def summary(registered: Registered) -> list[str]:

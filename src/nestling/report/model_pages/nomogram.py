@@ -17,7 +17,7 @@ from nestling.report.style import BLUE, canvas, name_rows
 RISKS = (0.5, 0.1, 0.9, 0.01, 0.99, 0.3, 0.7, 0.05, 0.95, 0.2, 0.8, 0.4, 0.6, 0.02, 0.001, 0.005)
 """In the order in which they get room."""
 CHARACTER = 1.15
-"""Its width, in points of the top ruler."""
+"""A character's width, in points of the top ruler."""
 
 
 class Ruler(NamedTuple):
@@ -66,7 +66,7 @@ def nomogram(equation: Equation, units: Mapping[str, str]) -> Plot:
 
 
 def _rulers(equation: Equation, feature: Input, units: Mapping[str, str]) -> Iterator[Ruler]:
-    """In log-odds."""
+    """A feature's rulers, in logits: one for each stretch where its effect keeps its direction."""
     name = feature.name + (f" ({units[feature.name]})" if feature.name in units else "")
     values = seen_values(feature)
 

@@ -28,14 +28,14 @@ class Pages(ABC):
 
     @abstractmethod
     def outcome(self, result: JobResult) -> Iterator[str]:
-        """The methods' sentences on it."""
+        """The methods' sentences on the outcome."""
 
     @abstractmethod
     def from_scores(self, result: JobResult, source: str) -> Iterator[str]:
         """The methods' sentences on how scores became predictions, using the rows in `source`."""
 
     def metrics(self, result: JobResult) -> Iterator[str]:
-        """The methods' sentences on how they were computed."""
+        """The methods' sentences on how the metrics were computed."""
         return iter(())
 
     @abstractmethod

@@ -22,7 +22,7 @@ IDEAL_RANGES = {"calibration_slope": (-0.5, 3.0), "observed_expected": (0.0, 3.0
 
 
 def breakdowns(section: Section) -> Iterator[Block]:
-    """Of the best job that has any."""
+    """The sites, periods and subgroups of the best job that has any."""
     if job := next((job for job in section.jobs if job.result.breakdowns), None):
         yield from breakdowns_of(*job)
 

@@ -27,7 +27,7 @@ BY_TASK = {
 """The first of each is its default."""
 DESCRIPTIVE = _by_name(*residuals.DESCRIPTIVE) | CALIBRATION
 EVERY_METRIC = BY_TASK["survival"] | BY_TASK["regression"] | DESCRIPTIVE
-"""For their labels."""
+"""The built-in metrics of all tasks, to look up a label or a unit by name."""
 
 
 def metrics_of(method: Method) -> dict[str, Metric]:

@@ -83,7 +83,7 @@ def _matthews(counts: Counts) -> float:
 
 
 def _lopsided_g_mean(found: dict[str, Estimate]) -> float:
-    """G-mean is concave, so a threshold that strays either way lowers it."""
+    """The G-mean if the threshold strays either way. It is concave, so both ways lower it."""
     caught, cleared = found["sensitivity"], found["specificity"]
     return math.sqrt(min(caught.low * cleared.high, caught.high * cleared.low))
 

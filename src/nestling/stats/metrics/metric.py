@@ -32,6 +32,7 @@ class Headcount(NamedTuple):
 
 
 def behind_mean(sizes: np.ndarray) -> float:
+    """The size of one proportion that is as precise as the mean of several of these sizes."""
     return float(len(sizes) ** 2 / (1 / sizes).sum())
 
 

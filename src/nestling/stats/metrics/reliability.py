@@ -49,7 +49,7 @@ def _slope_for(scored: Scored, event: int) -> _Slope:
 
 
 def _highest_slope(value: float, high: float) -> float:
-    """A model divides its scores by the slope that it found, so its error is a factor."""
+    """An upper end on a log scale: calibration scales the scores, so its error is a factor."""
     return value * math.exp(min((high - value) / max(value, 0.5), 3))
 
 

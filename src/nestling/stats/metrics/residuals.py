@@ -32,7 +32,7 @@ def _mean(scored: Scored, values: np.ndarray) -> float:
 
 
 def _moves(scored: Scored, values: np.ndarray) -> np.ndarray:
-    """The influences on a mean."""
+    """Each entry's influence on the mean of `values`."""
     return scored.shared(_shares) * (values - _mean(scored, values))
 
 

@@ -32,7 +32,7 @@ from nestling.tasks.matching import OTHER_UNIT_ADVICE
 from nestling.tasks.task import Task, Tested, placed
 
 MISSED = 0.025
-"""On each side of the prediction interval."""
+"""The share of outcomes that may fall beyond each end of the prediction interval."""
 FEWEST_PATIENTS = 20
 SKEWED = 2.0
 

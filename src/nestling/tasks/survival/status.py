@@ -88,7 +88,10 @@ class TimeToEvent(Target):
 
 
 def _follows(values: np.ndarray, time: np.ndarray) -> bool:
-    """The times to two events are equal wherever the patient had neither."""
+    """Whether a feature is the time in another unit, or the time to another event.
+
+    The times to two events are equal wherever the patient had neither.
+    """
     is_equal = values == time
     return restates(values, time) or (is_equal.mean() >= 0.3 and len(set(time[is_equal])) >= 10)
 

@@ -47,8 +47,8 @@ from nestling.tasks.task import Task, Tested, placed
 SLOPE_PENALTY = 0.05
 """Against the log likelihood of all rows. It only keeps the slope of a perfect ranking finite."""
 OTHER_UNIT = 3.0
-"""Another unit moves both the events' mean time and the time for each event. A shorter follow-up
-moves only the first, and sicker patients mostly the second."""
+"""A cohort is taken to be in another unit if both `_usual_times` differ by more than this factor.
+A shorter follow-up moves only the first, and sicker patients mostly the second."""
 
 
 class Survival(Task):
@@ -60,7 +60,7 @@ class Survival(Task):
 
     def misfit(self, model: Any) -> str | None:
         model = final_estimator(model)[1]
-        # scikit-learn has no tag for one, so it is whatever predicts and is nothing else.
+        # scikit-learn has no tag for survival models, so any other kind of predictor counts.
         is_other = is_regressor(model) or isinstance(model, ClassifierMixin)
         suits = hasattr(model, "predict") and scoring_method(model) == "predict" and not is_other
         return None if suits else "survival model"
@@ -250,12 +250,13 @@ def _event_share(dataset: Dataset) -> float:
 
 
 def _usual_times(outcome: np.ndarray) -> tuple[float, float]:
+    """The mean time of the events, and the total follow-up divided by their number."""
     time, event = outcome["time"], outcome["event"]
     return float(time[event].mean()), float(time.sum() / event.sum())
 
 
 def _tamed(scores: np.ndarray) -> np.ndarray:
-    """One far score would outweigh all others in every risk set, and flatten the slope."""
+    """Clip outliers. One would outweigh all others in every risk set, and flatten the slope."""
     centre, reach = scores.mean(), 3 * scores.std()
     if np.abs(scores - centre).max() <= reach:
         return scores
@@ -265,14 +266,14 @@ def _tamed(scores: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=16)
 def _until_horizon(follow_up: FollowUp) -> Timeline:
-    """Effects often fade, so later events would flatten the risks at the horizon."""
+    """Follow-up cut at the horizon. Effects often fade, so later events would flatten the risks."""
     time = np.minimum(follow_up.time, follow_up.horizon)
     outcome = np.rec.fromarrays([follow_up.status == EVENT, time], dtype=RECORD)
     return Timeline.of(outcome, follow_up.weights)
 
 
 def _log_baseline(log_hazards: np.ndarray, timeline: Timeline) -> float:
-    """Of the cumulative hazard at the horizon, which any row that is event-free there has met."""
+    """The log of the baseline cumulative hazard at the horizon, read off an event-free row."""
     place = int(np.argmin(timeline.event))
     row = timeline.order[place]
     expected = timeline.loss(log_hazards)[2][row] / timeline.weights[place]
