@@ -9,7 +9,6 @@ from nestling.pipeline.steps.step import Fitting, Step
 
 class Reduce(Step):
     name = "reduce"
-    sentence = "Features were transformed by {}, fitted on training rows."
     counts = ("n_components",)
 
     def fit(self, stage: Stage, fitting: Fitting) -> Stage:
