@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from sklearn.base import RegressorMixin
 from sklearn.pipeline import Pipeline
 
 from nestling.components.estimators import parts_of, with_params
@@ -19,7 +20,7 @@ class Learner:
     def __init__(
         self, estimator: Any, seed: int = 0, classes: tuple[str, ...] = (), is_relative: bool = True
     ) -> None:
-        """`estimator` is unfitted, and is taken over. For `is_relative`, see `Scores.train`."""
+        """The unfitted `estimator` is changed in place. For `is_relative`, see `Scores.train`."""
         self._is_relative = is_relative
         self._template = settled(estimator, seed, classes)
         self._families = [(prefix, family_of(part)) for prefix, part in parts_of(estimator)]
@@ -89,3 +90,8 @@ def final_estimator(model: Any) -> tuple[str, Any]:
         name, model = model.steps[-1]
         prefix += f"{name}__"
     return prefix, model
+
+
+def is_regressor(model: Any) -> bool:
+    """By its name too, since not every library's inherits from scikit-learn's."""
+    return isinstance(model, RegressorMixin) or type(model).__name__.endswith("Regressor")

@@ -48,7 +48,7 @@ class Rule:
     def probabilities(self, standardised: np.ndarray) -> np.ndarray:
         logits = self.logits(standardised)
         if logits.shape[1] == 1:
-            event = 1 / (1 + np.exp(np.minimum(-logits, 700)))
+            event = self.risk_of(logits)
             return np.concatenate([1 - event, event], axis=1)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
@@ -111,7 +111,7 @@ class ValueRule(Rule):
     """From the logit to each end of the prediction interval."""
     is_log: bool = False
     ceiling: float = np.inf
-    """On the logit. Else the exponential would turn one far feature into an absurd value."""
+    """The highest logit. Without it, the exponential would make one far feature an absurd value."""
 
     @property
     def spread(self) -> float:

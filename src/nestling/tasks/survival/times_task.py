@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin
 
 from nestling.data import sample_size
 from nestling.data.cells.spelling import is_number, truth
@@ -18,7 +18,7 @@ from nestling.data.roles.target import Target, is_exempt
 from nestling.data.spec import DatasetSpec
 from nestling.data.wording import count
 from nestling.errors import NestlingError
-from nestling.pipeline.learner import final_estimator
+from nestling.pipeline.learner import final_estimator, is_regressor
 from nestling.predictions import PredictedRisks, Predictions
 from nestling.predictions.censoring import EVENT, LOST, FollowUp, risk_by, status_at
 from nestling.predictor.fitted import Fitted
@@ -39,7 +39,7 @@ from nestling.tasks.calibration import (
     standardisation,
     standardised_tests,
 )
-from nestling.tasks.matching import in_order_of
+from nestling.tasks.matching import OTHER_UNIT_ADVICE, in_order_of
 from nestling.tasks.survival import horizon as horizons
 from nestling.tasks.survival.status import RECORD, median_follow_up, read_times
 from nestling.tasks.task import Task, Tested, placed
@@ -47,8 +47,8 @@ from nestling.tasks.task import Task, Tested, placed
 SLOPE_PENALTY = 0.05
 """Against the log likelihood of all rows. It only keeps the slope of a perfect ranking finite."""
 OTHER_UNIT = 3.0
-"""Another unit moves both the events' mean time and the time for each event. A shorter follow-up
-moves only the first, and sicker patients mostly the second."""
+"""A cohort is taken to be in another unit if both `_usual_times` differ by more than this factor.
+A shorter follow-up moves only the first, and sicker patients mostly the second."""
 
 
 class Survival(Task):
@@ -60,10 +60,10 @@ class Survival(Task):
 
     def misfit(self, model: Any) -> str | None:
         model = final_estimator(model)[1]
-        # scikit-learn has no tag for one, so it is whatever predicts and is nothing else.
-        is_other = isinstance(model, RegressorMixin) or type(model).__name__.endswith("Regressor")
+        # scikit-learn has no tag for survival models, so any other kind of predictor counts.
+        is_other = is_regressor(model) or isinstance(model, ClassifierMixin)
         suits = hasattr(model, "predict") and scoring_method(model) == "predict" and not is_other
-        return None if suits and not isinstance(model, ClassifierMixin) else "survival model"
+        return None if suits else "survival model"
 
     def read_target(self, table: Table, spec: DatasetSpec, findings: Findings) -> Target:
         if spec.time is None:
@@ -196,8 +196,7 @@ class Survival(Task):
         if is_apart and not is_exempt(target.time, table, spec):
             raise NestlingError(
                 f"The cohort's events come at a mean '{target.time.name}' of {new[0]:.4g}, but "
-                f"those in training at {old[0]:.4g}. Convert it to the same unit or, if it is in "
-                "that, name it in dataset.keep."
+                f"those in training at {old[0]:.4g}. {OTHER_UNIT_ADVICE}"
             )
         return target
 
@@ -251,12 +250,13 @@ def _event_share(dataset: Dataset) -> float:
 
 
 def _usual_times(outcome: np.ndarray) -> tuple[float, float]:
+    """The mean time of the events, and the total follow-up divided by their number."""
     time, event = outcome["time"], outcome["event"]
     return float(time[event].mean()), float(time.sum() / event.sum())
 
 
 def _tamed(scores: np.ndarray) -> np.ndarray:
-    """One far score would outweigh all others in every risk set, and flatten the slope."""
+    """Clip outliers. One would outweigh all others in every risk set, and flatten the slope."""
     centre, reach = scores.mean(), 3 * scores.std()
     if np.abs(scores - centre).max() <= reach:
         return scores
@@ -266,14 +266,14 @@ def _tamed(scores: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=16)
 def _until_horizon(follow_up: FollowUp) -> Timeline:
-    """Effects often fade, so later events would flatten the risks at the horizon."""
+    """Follow-up cut at the horizon. Effects often fade, so later events would flatten the risks."""
     time = np.minimum(follow_up.time, follow_up.horizon)
     outcome = np.rec.fromarrays([follow_up.status == EVENT, time], dtype=RECORD)
     return Timeline.of(outcome, follow_up.weights)
 
 
 def _log_baseline(log_hazards: np.ndarray, timeline: Timeline) -> float:
-    """Of the cumulative hazard at the horizon, which any row that is event-free there has met."""
+    """The log of the baseline cumulative hazard at the horizon, read off an event-free row."""
     place = int(np.argmin(timeline.event))
     row = timeline.order[place]
     expected = timeline.loss(log_hazards)[2][row] / timeline.weights[place]
