@@ -14,6 +14,7 @@ import nestling
 from nestling.data.sample_size import needed_for_values
 from nestling.errors import NestlingError
 from nestling.predictions import PredictedValues
+from nestling.report.listings import breakdown_listings
 from nestling.stats.comparison import compare
 from nestling.stats.metrics import Scored, residuals
 from nestling.tasks.continuous.values_task import conformal_reach
@@ -179,3 +180,14 @@ def test_a_censored_time_is_no_number_to_predict(make_cohort):
 def test_rileys_example():
     """Their lung function model has 25 parameters, and an adjusted R² of 0.2."""
     assert needed_for_values(25, 0.2).by_criterion == (918, 401, 259)
+
+
+def test_the_range_at_a_new_site_keeps_a_small_unit(table):
+    small = table.assign(outcome=table["outcome"] / 1e4, site=np.arange(len(table)) % 4)
+    settings = {"dataset.site": "site", "protocol": "by_site", "tracking.enabled": False}
+    result = nestling.evaluate(
+        small, "outcome", task="regression", model="ridge", n_trials=8, n_jobs=1, **settings
+    )
+    expected = result.breakdowns[0].pooled["rmse"].new_site
+    assert expected.high < 0.005
+    assert f"{expected.low:.3g} to {expected.high:.3g}" in str(list(breakdown_listings(result, "")))

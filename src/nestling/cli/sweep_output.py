@@ -135,14 +135,15 @@ def _on_leader(result: JobResult) -> Iterator[str]:
 
 
 def _findings(result: JobResult) -> Iterator[str]:
-    metric = result.method.metric
+    metric, shown = result.method.metric, f"{{:.{result.estimate.decimals}f}}".format
     if test := result.permutations:
         yield f"permutation {p_equals(test.p_value)} over {len(test.null)} shuffles"
     if design_of(result.method).is_holdout and len(result.studies) > 1:
         each = sorted(study.outer[metric] for study in result.studies)
-        yield f"one split gave {metric} {each[0]:.3f} to {each[-1]:.3f}, median {median(each):.3f}"
+        low, high, middle = map(shown, (each[0], each[-1], median(each)))
+        yield f"one split gave {metric} {low} to {high}, median {middle}"
     if members := result.members:
-        alone = ", ".join(f"{member.name} {member.estimate.value:.3f}" for member in members)
+        alone = ", ".join(f"{member.name} {shown(member.estimate.value)}" for member in members)
         yield f"{members[0].metric} of each member alone: {alone}"
     if selection := result.selection:
         shares = sorted(selection.frequency.items(), key=lambda item: -item[1])

@@ -57,13 +57,16 @@ def level_name(breakdown: Breakdown, level: Level) -> str:
 
 
 def brief(estimate: Estimate | None, metric: str = "") -> str:
-    if estimate and metric and EVERY_METRIC[metric].has_unit:
-        return "{} ({}, {})".format(*(f"{float(f'{each:.3g}'):g}" for each in estimate))
-    return "{} ({}, {})".format(*map(_figure, estimate)) if estimate else ABSENT
+    return (
+        "{} ({}, {})".format(*(_figure(each, metric) for each in estimate)) if estimate else ABSENT
+    )
 
 
-def _figure(value: float) -> str:
-    return f"{round(value, 2) + 0.0:.2f}" if abs(value) < 10 else f"{float(f'{value:.3g}'):g}"
+def _figure(value: float, metric: str) -> str:
+    """Two decimals, unless the outcome's unit or the number's size calls for three figures."""
+    if abs(value) >= 10 or (metric and EVERY_METRIC[metric].has_unit):
+        return f"{float(f'{value:.3g}'):g}"
+    return f"{round(value, 2) + 0.0:.2f}"
 
 
 def _rows(breakdown: Breakdown, metrics: dict[str, str]) -> Iterator[list[str]]:
@@ -78,7 +81,10 @@ def _rows(breakdown: Breakdown, metrics: dict[str, str]) -> Iterator[list[str]]:
             *(brief(p.mean if p else None, m) for p, m in zip(pooled, metrics, strict=True)),
         ]
     if any(ranges := [each and each.new_site for each in pooled]):
-        cells = (f"{_figure(r.low)} to {_figure(r.high)}" if r else ABSENT for r in ranges)
+        cells = (
+            f"{_figure(each.low, name)} to {_figure(each.high, name)}" if each else ABSENT
+            for each, name in zip(ranges, metrics, strict=True)
+        )
         yield ["a new site", "", *cells]
 
 

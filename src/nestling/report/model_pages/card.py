@@ -119,7 +119,8 @@ def additive_alternative(job: JobResult, others: list[JobResult]) -> str:
         estimate = best.estimates[metric.name]
     else:
         key, untuned = job.untuned
-        what, rival = f"No additive job shares its splits, but {untuned}", job.yardsticks[key]
+        lacking = "is set against an optimistic one" if job.optimistic else "shares its splits"
+        what, rival = f"No additive job {lacking}, but {untuned}", job.yardsticks[key]
         estimate = job.yardstick_estimates[key][metric.name]
         linear = TASKS[job.method.task].untuned_model.name
         advice = f" For a model with an equation, run the job again with -m model={linear},spline."

@@ -66,7 +66,9 @@ class ValuePages(Pages):
         )
 
     def metrics(self, result: JobResult) -> Iterator[str]:
-        yield f"Metrics pool the test {result.method.unit}s."
+        pooled = f"Metrics pool the test {result.method.unit}s"
+        own = f", but {result.method.metric} is a mean over the test sets"
+        yield f"{pooled}{own}." if result.method.own_metric else f"{pooled}."
         yield "For R² and the errors, the intervals instead follow a scaled chi-squared law."
 
     def blending(self) -> str:

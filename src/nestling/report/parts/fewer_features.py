@@ -27,8 +27,8 @@ def feature_sets(section: Section) -> Iterator[Block]:
         lacking = [each for each in leading if each not in result.data.features]
         rows.append([name, listing(added, 20), listing(lacking, 20)])
     yield PageTable(
-        "The jobs share their rows and splits, and differ in their features. Untuned logistic "
-        "regression has those of the best job.",
+        "The jobs share their rows and splits, and differ in their features. "
+        f"{words.capital(section.leader.result.untuned[1])} has those of the best job.",
         ["Job", "Has, unlike the best job", "Lacks"],
         rows,
         kind="words",

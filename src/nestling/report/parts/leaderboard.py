@@ -133,19 +133,21 @@ def _spread(section: Section) -> Iterator[Block]:
         axes.set(title=titles[name], xlabel=words.capital(metric))
         axes.locator_params("y", integer=True)
     panels[0].set(ylabel="Splits", ylim=(0, None))
+    decimals = section.leader.result.estimates[section.metric].decimals
     n_splits = len(section.leader.result.studies)
     n_test = len(section.leader.result.predictions.row) / n_splits
     yield Plot(
         "splits",
         figure,
-        f"{words.capital(metric)} on each of {n_splits} splits, of about {n_test:,.0f} test rows "
-        "each. A result from one split is one draw from this spread.",
+        f"{words.capital(metric)} on each of {n_splits} splits, of about {n_test:,.0f} test "
+        f"{section.leader.result.method.unit}s each. A result from one split is one draw from "
+        "this spread.",
     )
     yield PageTable(
         f"{words.capital(metric)} over the {n_splits} splits.",
         ["Job", "Lowest", "Lower quartile", "Median", "Upper quartile", "Highest"],
         [
-            [name, *(f"{value:.3f}" for value in np.quantile(each, np.linspace(0, 1, 5)))]
+            [name, *(f"{value:.{decimals}f}" for value in np.quantile(each, np.linspace(0, 1, 5)))]
             for name, each in scores.items()
         ],
     )

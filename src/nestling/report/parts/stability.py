@@ -43,10 +43,11 @@ def inner_against_outer(section: Section) -> Iterator[Block]:
     inner = np.array([np.mean([study.inner[metric] for study in each]) for each in scored])
     folds = np.array([[study.outer[metric] for study in each] for each in scored])
     outer, rows = folds.mean(axis=1), np.arange(len(jobs))
+    decimals = section.leader.result.estimates[metric].decimals
     if folds.size == 1:
         yield (
-            f"The best trial's {section.definition.label} was {inner[0]:.3f} on the inner folds "
-            f"that picked it, against {outer[0]:.3f} on the test rows."
+            f"The best trial's {section.definition.label} was {inner[0]:.{decimals}f} on the inner "
+            f"folds that picked it, against {outer[0]:.{decimals}f} on the test rows."
         )
         return
     figure, (axes,) = canvas(0.95 + 0.18 * len(jobs))
@@ -56,7 +57,9 @@ def inner_against_outer(section: Section) -> Iterator[Block]:
     if folds.shape[1] > 1:
         each = {"color": FAINT, "markersize": 6, "label": f"Each {noun}"}
         axes.plot(folds.ravel(), rows.repeat(folds.shape[1]), "|", **each)
-    name_rows(axes, [job.name for job in jobs], [words.signed(gap) for gap in inner - outer])
+    name_rows(
+        axes, [job.name for job in jobs], [words.signed(gap, decimals) for gap in inner - outer]
+    )
     axes.set_xlabel(words.capital(section.definition.label))
     legend_under(figure, axes)
     means = f", as means over {noun}s" if folds.shape[1] > 1 else ""
