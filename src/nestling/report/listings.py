@@ -80,7 +80,7 @@ def _rows(breakdown: Breakdown, metrics: dict[str, str]) -> Iterator[list[str]]:
             "",
             *(brief(p.mean if p else None, m) for p, m in zip(pooled, metrics, strict=True)),
         ]
-    if any(ranges := [each and each.new_site for each in pooled]):
+    if any(ranges := [each.new_site if each else None for each in pooled]):
         cells = (
             f"{_figure(each.low, name)} to {_figure(each.high, name)}" if each else ABSENT
             for each, name in zip(ranges, metrics, strict=True)
