@@ -20,8 +20,11 @@ class Results(list[JobResult]):
         return pd.DataFrame(
             {"dataset": result.data.name, "job": name, "optimistic": result.optimistic}
             | with_ends(result.estimates)
-            for name, result in zip(job_names([each.method for each in self]), self, strict=True)
+            for name, result in self._named()
         )
+
+    def _named(self) -> Iterable[tuple[str, JobResult]]:
+        return zip(job_names([each.method for each in self]), self, strict=True)
 
     def _listing(self) -> Listing:
         usual = (name for result in self for name in HEADLINE[result.method.task])
@@ -32,7 +35,7 @@ class Results(list[JobResult]):
                 f"OPTIMISTIC {name}" if result.optimistic else name,
                 *(str(result.estimates.get(metric, "")) for metric in metrics),
             ]
-            for name, result in zip(job_names([each.method for each in self]), self, strict=True)
+            for name, result in self._named()
         ]
         note = "Being picked flatters the top score. nestling.compare corrects it."
         return Listing("Jobs, with 95% intervals", ["dataset", "job", *metrics], rows, [note])

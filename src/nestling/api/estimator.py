@@ -158,9 +158,10 @@ class TunedClassifier(ClassifierMixin, BaseEstimator):
         given = {name: getattr(self, name) for name in names if getattr(self, name) is not None}
         further = from_python(self.settings or {})
         for key in further:
-            if key in OUTSIDE_A_STUDY or key.partition(".")[0] in OUTSIDE_A_STUDY:
+            root = key.partition(".")[0]
+            if key in OUTSIDE_A_STUDY or root in OUTSIDE_A_STUDY:
                 raise NestlingError(f"{key} does not apply to TunedClassifier. Use evaluate.")
-            if (root := key.partition(".")[0]) in ("threshold", "seed") or key in names:
+            if root in ("threshold", "seed") or key in names:
                 raise NestlingError(f"Give {root} as an argument of its own, and not in settings.")
         return from_python(given | {"seed": self.random_state or 0}) | further
 

@@ -40,16 +40,15 @@ def _member(
     place: Place,
     component: MakeComponent,
 ) -> dict[str, Any]:
-    where, groups = (
-        f"model.members.{name}",
-        ["model", *(step.name for step in STEPS if step.ability)],
-    )
+    where = f"model.members.{name}"
+    steps = [step.name for step in STEPS if step.ability]
+    known = ["model", *steps, "space", "fixed", "start"]
     if not re.fullmatch(r"[A-Za-z]\w{0,39}", name, re.A) or not isinstance(given, dict):
         raise NestlingError(
             f"{where} needs a plain word for a name, and keys such as model under it."
         )
-    for key in given.keys() - {*groups, "space", "fixed", "start"}:
-        raise unknown(f"key in {where}", key, [*groups, "space", "fixed", "start"])
+    for key in given.keys() - set(known):
+        raise unknown(f"key in {where}", key, known)
 
     def contents(group: str, choice: Any) -> Any:
         if isinstance(choice, str):
@@ -82,11 +81,7 @@ def _member(
             "steps": {k: v for k, v in ranges.items() if v},
         },
         "steps": shared
-        | {
-            group: built(group, given[group] or "none", {})
-            for group in groups[1:]
-            if group in given
-        },
+        | {group: built(group, given[group] or "none", {}) for group in steps if group in given},
         "start": [
             {k: v for k, v in point.items() if k not in fixed} for point in given.get("start") or ()
         ],

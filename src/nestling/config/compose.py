@@ -78,6 +78,12 @@ def composed_configs(
     refuse_unused({key for each in typed for key in each}, methods)
 
 
+def job_tree(config: DictConfig, resolve: bool) -> Any:
+    """The config as plain dictionaries, without Hydra's settings and an experiment's sweeps."""
+    keys = [str(key) for key in config if key not in ("hydra", "sweeps")]
+    return OmegaConf.to_container(OmegaConf.masked_copy(config, keys), resolve=resolve)
+
+
 @contextmanager
 def config_errors() -> Iterator[None]:
     try:
@@ -183,8 +189,7 @@ def _settings(
     job: Overrides, config: DictConfig, presets: Presets, defaults: Mapping[str, str | None]
 ) -> Settings:
     chosen = dict(config.hydra.runtime.choices)
-    keys = [str(key) for key in config if key not in ("hydra", "sweeps")]
-    tree: Any = OmegaConf.to_container(OmegaConf.masked_copy(config, keys), resolve=True)
+    tree = job_tree(config, resolve=True)
     if isinstance(tracking := tree.get("tracking"), dict):
         for key, otherwise in (("uri", None), ("experiment", chosen["experiment"] or "nestling")):
             tracking[key] = tracking.get(key) or defaults.get(key) or otherwise

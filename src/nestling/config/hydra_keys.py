@@ -14,6 +14,7 @@ from nestling.errors import NestlingError, missing_extra, unknown
 from nestling.settings import Launcher
 
 _STORE = "Results go to the store, and to no folder of Hydra's. Set tracking.uri=FOLDER."
+_NO_LOG = "Nestling writes no log file. Redirect its output, or use --debug."
 EQUIVALENTS = {
     "hydra.run": _STORE,
     "hydra.job.chdir": _STORE,
@@ -21,8 +22,8 @@ EQUIVALENTS = {
     "n_trials=. For a job for each value, use -m.",
     "hydra.searchpath": f"Use {CONFIG_DIR}.",
     "hydra.verbose": "Use --debug.",
-    "hydra.job_logging": "Nestling writes no log file. Redirect its output, or use --debug.",
-    "hydra.hydra_logging": "Nestling writes no log file. Redirect its output, or use --debug.",
+    "hydra.job_logging": _NO_LOG,
+    "hydra.hydra_logging": _NO_LOG,
     "hydra.callbacks": "Call nestling.run from Python, and act on its results.",
 }
 FOR_LAUNCHERS = (

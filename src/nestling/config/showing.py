@@ -4,7 +4,7 @@ from typing import Any
 
 from omegaconf import OmegaConf
 
-from nestling.config.compose import composed_configs, config_errors
+from nestling.config.compose import composed_configs, config_errors, job_tree
 from nestling.config.hydra_keys import is_hydras
 from nestling.config.loader import Loader
 from nestling.config.overrides import ADDRESSES, Overrides, hydra_arguments
@@ -21,8 +21,7 @@ def config_text(
         shown: Any = {}
         with config_errors():
             if part != "hydra":
-                keys = [str(key) for key in config if key not in ("hydra", "sweeps")]
-                shown = OmegaConf.to_container(OmegaConf.masked_copy(config, keys), resolve=resolve)
+                shown = job_tree(config, resolve)
                 _hide_logins(shown)
             if part != "job":
                 own = {key: value for key, value in pairs.items() if is_hydras(key)}

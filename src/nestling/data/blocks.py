@@ -23,9 +23,8 @@ def blocks(dataset: Dataset, n_folds: int) -> np.ndarray:
 
 def record_blocks(dataset: Dataset, n_folds: int) -> np.ndarray:
     """Blocks that do not depend on which columns are features. Outer splits are drawn on these."""
-    patient = np.arange(len(dataset.y)) if dataset.groups is None else dataset.groups
     copies = copy_numbers(dataset.X) if dataset.record_copies is None else dataset.record_copies
-    return _with_copies(patient, copies, n_folds)
+    return _with_copies(dataset.patients, copies, n_folds)
 
 
 def _with_copies(patient: np.ndarray, copies: np.ndarray, n_folds: int) -> np.ndarray:

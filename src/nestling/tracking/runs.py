@@ -116,8 +116,8 @@ def finished_job(run_id: str, result: JobResult) -> Run:
         metrics[f"member.{member.name}.{member.metric}"] = member.estimate.value
     if result.selection:
         metrics["selection_stability"] = result.selection.stability
-    if result.selection and result.selection.cost is not None:
-        metrics["selection_cost"] = result.selection.cost
+        if result.selection.cost is not None:
+            metrics["selection_cost"] = result.selection.cost
     tags = _fitted_tags(result.final, result.matrix, result.data.classes)
     tags |= {N_SCORES: str(len(result.data.scores))} if result.data.scores else {}
     tags |= {f"nestling.version.{name}": value for name, value in result.versions.items()}

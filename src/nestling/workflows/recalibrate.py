@@ -67,10 +67,11 @@ def recalibrate(
     new, history = job.with_model(done.model), [*parent.history, step]
     lines = [*parent._replace(history=history).cautions, *recalibration_in_words(step, new)]
     lines += [f"{name} {step.after[name]}." for name in ("roc_auc", "observed_expected")]
-    version = recalibrated.add_version(store, parent.name, new, history, "\n".join(lines))
+    description = "\n".join(lines)
+    version = recalibrated.add_version(store, parent.name, new, history, description)
     if alias:
         store.client.set_registered_model_alias(parent.name, alias, str(version))
-    return NewVersion(Registered(parent.name, version, new, "\n".join(lines), history), scoring)
+    return NewVersion(Registered(parent.name, version, new, description, history), scoring)
 
 
 def _check_alias(store: Store, parent: Registered, alias: str) -> None:

@@ -14,9 +14,7 @@ from nestling.workflows.standings import describe_splits
 
 
 class Registration(NamedTuple):
-    name: str
     version: int
-    alias: str
     description: str
     """Which job it is, how it was picked, and the estimate to report."""
     optimistic: str | None
@@ -48,7 +46,7 @@ def register(
     version = int(registry.register(store, name, alias, choice, description).version)
     rule = in_use.rule if in_use.rule != choice.job.method.threshold else None
     former_rule = rule.in_words if rule else None
-    return Registration(name, version, alias, description, choice.job.optimistic, former_rule)
+    return Registration(version, description, choice.job.optimistic, former_rule)
 
 
 def _describe(choice: Choice, results: list[JobResult], is_named: bool) -> str:

@@ -72,9 +72,13 @@ def is_unnamed_index(column: Column) -> bool:
     return bool(re.fullmatch(r"unnamed 0( \d+)?", name_words(column.name))) and is_whole(column)
 
 
+def is_in_first_rows_only(column: Column) -> bool:
+    """Merged cells, or a typist, give the id only in each patient's first row."""
+    return bool(not column.gaps[0] and column.gaps.mean() > 0.2)
+
+
 def repeats(column: Column) -> bool:
-    # Merged cells, or a typist, give the id only in each patient's first row.
-    if named_as_patient(column.name) and not column.gaps[0] and column.gaps.mean() > 0.2:
+    if named_as_patient(column.name) and is_in_first_rows_only(column):
         return True
     return len(column.labels) < (~column.gaps).sum()
 

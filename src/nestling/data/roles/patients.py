@@ -15,6 +15,7 @@ from nestling.data.checks.counters import counts_rows
 from nestling.data.checks.findings import Findings, Refusal
 from nestling.data.checks.identifiers import (
     hidden_patients,
+    is_in_first_rows_only,
     is_unnamed_index,
     looks_like_id,
     name_words,
@@ -151,7 +152,7 @@ def _declared_numbers(column: Column, pattern: str | None) -> np.ndarray:
         problem = (
             f"The group '{column.name}' is empty in {wording.rows(column.lines[column.gaps])}."
         )
-        if not column.gaps[0] and column.gaps.mean() > 0.2:
+        if is_in_first_rows_only(column):
             raise Refusal(
                 "empty-group",
                 f"{problem} It seems to be given only in each patient's first row, as merged cells "

@@ -234,7 +234,8 @@ def _event_against_rest(column: Column, names: list[str], wanted: list[object]) 
             raise unknown(f"label of '{column.name}'", label, dict.fromkeys(names))
     events, others = ({names[i] for i in np.flatnonzero(side)} for side in (is_event, ~is_event))
     if events & others:  # The names merge codes that the event tells apart.
-        return _event_against_rest(column, list(column.labels), _chosen(column, is_event))
+        chosen: list[object] = [column.labels[index] for index in np.flatnonzero(is_event)]
+        return _event_against_rest(column, list(column.labels), chosen)
     event = " or ".join(sorted(events))
     rest, remark = f"not {event}" if len(events) == 1 else "other", ""
     if len(others) == 1:
@@ -243,10 +244,6 @@ def _event_against_rest(column: Column, names: list[str], wanted: list[object]) 
         remark = f"The rest: {wording.listing(sorted(others))}."
     y = is_event[column.codes].astype(np.int64)
     return Target(column, y, (rest, event), remark, rest=tuple(sorted(others)))
-
-
-def _chosen(column: Column, is_event: np.ndarray) -> list[object]:
-    return [column.labels[index] for index in np.flatnonzero(is_event)]
 
 
 def _refuse_continuous(column: Column) -> None:
