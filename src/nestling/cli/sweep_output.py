@@ -96,9 +96,8 @@ def _show_task(sets: list[list[JobResult]], in_full: bool) -> None:
         cells = [[key, *(str(each.get(key, "")) for _, each in rows[:2])] for key in keys]
     else:
         tuned = [each.method.metric for each in results if each.method.metric in shared]
-        keys = list(dict.fromkeys([metric, *tuned, *HEADLINE[first.method.task]]))[
-            : max(2, (console.width - 28) // 24)
-        ]
+        n_columns = max(2, (console.width - 28) // 24)
+        keys = list(dict.fromkeys([metric, *tuned, *HEADLINE[first.method.task]]))[:n_columns]
         headings = ["job", *keys]
         cells = [[name, *(str(each[key]) for key in keys)] for name, each in rows]
     console.print(terminal_table(headings, cells))

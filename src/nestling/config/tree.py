@@ -171,15 +171,14 @@ def _own_metric(node: dict[str, Any]) -> dict[str, Any]:
             function = function_of(component)
         else:
             function = function_of(_named(target, {})) if isinstance(target, str) else target
-            component = component_of(
-                function := partial(function, **params) if params else function
-            )
+            if params:
+                function = partial(function, **params)
+            component = component_of(function)
         takes = takes or _takes(function, component.name)
     # A scorer has no name but in its text.
     scorer = re.search(r"make_scorer\((\w+)", repr(function))
-    name = re.sub(r"\W", "_", str(name or (scorer[1] if scorer else component.name)), flags=re.A)[
-        :50
-    ]
+    name = name or (scorer[1] if scorer else component.name)
+    name = re.sub(r"\W", "_", str(name), flags=re.A)[:50]
     if name.removesuffix("_low").removesuffix("_high") in (*EVERY_METRIC, *_RESERVED, "lambda"):
         name = f"own_{name}"
     own = {"function": component, "takes": takes, "lower_is_better": lower_is_better}

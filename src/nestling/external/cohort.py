@@ -144,9 +144,8 @@ def _build(
     patients = find_patients(
         table, target, replace(spec, categorical=(), keep=tuple(no_ids)), Findings()
     )
-    patients = replace(
-        patients, split=False
-    )  # Here dataset.group=none could only narrow intervals.
+    # Here dataset.group=none could only narrow intervals.
+    patients = replace(patients, split=False)
     coded, wanted = reading.X[kept], spec.subgroups or with_values(usual_subgroups, table)
     features = Features(coded[:, np.isin(model.features, model.used)], model.used, levels, units)
     dataset = Dataset(

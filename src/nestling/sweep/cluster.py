@@ -46,10 +46,8 @@ class DaskPool:
     def size(self) -> int:
         """Workers come and go, as on a Slurm queue."""
         if time.monotonic() - self._counted > 5:
-            self._size, self._counted = (
-                max(1, sum(self._client.nthreads().values())),
-                time.monotonic(),
-            )
+            self._size = max(1, sum(self._client.nthreads().values()))
+            self._counted = time.monotonic()
         return self._size
 
     def submit(self, work: Work, dataset: Dataset, listener: Listener) -> None:

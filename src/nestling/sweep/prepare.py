@@ -63,13 +63,9 @@ def _checked_space(method: Method, dataset: Dataset) -> SearchSpace:
 
 def suited(method: Method, dataset: Dataset) -> Method:
     """The method for this table, once its parts have been found to suit it and each other."""
-    for refusal in filter(
-        None,
-        [
-            units.refusal(method, dataset),
-            *(line for each in method.single_methods() for line in refusals(each, dataset)),
-        ],
-    ):
+    reasons = [units.refusal(method, dataset)]
+    reasons += [line for each in method.single_methods() for line in refusals(each, dataset)]
+    if refusal := next(filter(None, reasons), None):
         raise NestlingError(refusal)
     if own := method.own_metric:
         labels = (dataset.class_values or dataset.classes) if len(dataset.classes) > 2 else ()

@@ -103,9 +103,8 @@ def follow_move(file: Path) -> dict[str, str]:
         return {}
     with closing(sqlite3.connect(file, timeout=60)) as connection, connection:
         query = "SELECT DISTINCT value FROM experiment_tags WHERE key = ?"
-        roots = {root for (root,) in connection.execute(query, [ROOT_TAG])} | {
-            _own_root(connection)
-        }
+        roots = {root for (root,) in connection.execute(query, [ROOT_TAG])}
+        roots.add(_own_root(connection))
         moved = {f"{old}/": f"{new}/" for old in roots - {new, None}}
         if not is_writable(file):
             return moved

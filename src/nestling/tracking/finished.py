@@ -91,10 +91,8 @@ def folder(
                 store.client.download_artifacts(run.info.run_id, name, scratch)
             except MlflowException, OSError:
                 # Listing fails too if the server is at fault, and the job then is not.
-                if name in [
-                    "",
-                    *(each.path for each in store.client.list_artifacts(run.info.run_id)),
-                ]:
+                listed = [each.path for each in store.client.list_artifacts(run.info.run_id)]
+                if not name or name in listed:
                     raise
         yield Path(scratch), names is None
 

@@ -76,10 +76,8 @@ class Location:
 
     def mlflow_command(self, *arguments: str, takes_uri: bool = False) -> str:
         """One of MLflow's, whose program may not be on the PATH, and knows nothing of ./mlruns."""
-        command, uri = (
-            shlex.join([sys.executable, "-m", "mlflow", *arguments]),
-            self._typed(self.uri),
-        )
+        command = shlex.join([sys.executable, "-m", "mlflow", *arguments])
+        uri = self._typed(self.uri)
         return f"{command} {uri}" if takes_uri else f"env MLFLOW_TRACKING_URI={uri} {command}"
 
     def _typed(self, address: str) -> str:

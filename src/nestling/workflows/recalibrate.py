@@ -77,10 +77,8 @@ def recalibrate(
 def _check_alias(store: Store, parent: Registered, alias: str) -> None:
     registry.check_names(parent.name, alias)
     in_use = versions.in_use(store, parent.name, alias)
-    if in_use.predicts_otherwise(parent.job) or in_use.rule not in (
-        None,
-        parent.job.method.threshold,
-    ):
+    has_other_rule = in_use.rule not in (None, parent.job.method.threshold)
+    if in_use.predicts_otherwise(parent.job) or has_other_rule:
         raise NestlingError(
             f"@{alias} names a model with another target, event or decision rule. Choose another "
             "alias."

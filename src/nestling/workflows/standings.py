@@ -66,7 +66,8 @@ class Standings:
     def flat_rows(self) -> Iterator[dict[str, Any]]:
         """The same columns for every kind of row. Only the leader has a corrected estimate."""
         record = self.record()
-        for key, kind in (("jobs", "job"), ("yardsticks", "yardstick"), ("optimistic",) * 2):
+        kinds = {"jobs": "job", "yardsticks": "yardstick", "optimistic": "optimistic"}
+        for key, kind in kinds.items():
             for place, each in enumerate(record[key], 1):
                 row = self._identity() | {"kind": kind, "rank": str(place) if kind == "job" else ""}
                 for name in ("name", "run_id", "model", "sampler", "optimistic", "tied", "p_value"):

@@ -98,9 +98,8 @@ def _judge(words: str, times: np.ndarray, y: np.ndarray) -> tuple[Verdict, float
     # The duration of a disease is longer in those with the event.
     if y.max() == 1 and times[y == 1].mean() > times[y == 0].mean():
         return "pass", area
-    return "refuse" if area >= (
-        0.6 if "time" in words or " " not in words else 0.7
-    ) else "name", area
+    least_area = 0.6 if "time" in words or " " not in words else 0.7
+    return "refuse" if area >= least_area else "name", area
 
 
 def _ends_with_the_study(times: np.ndarray, y: np.ndarray) -> bool:
