@@ -68,7 +68,7 @@ class Leaderboard:
 
 
 def newest_first(results: JobResult | Iterable[JobResult]) -> list[JobResult]:
-    """Each job once, as the store would give them."""
+    """The results, newest first. Of several runs of one job, only the newest is kept."""
     given = [results] if isinstance(results, JobResult) else list(results)
     if not given or not all(isinstance(each, JobResult) for each in given):
         raise NestlingError("Pass what evaluate or run returned, or a list of such results.")

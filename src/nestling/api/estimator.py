@@ -140,7 +140,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator):
         return self._fitted.predict_coded(X)
 
     def _as_it_predicts(self, method: Method) -> Method:
-        """With no rule, trials must be judged on the likeliest class too."""
+        """With no rule, `predict` gives the likeliest class, so trials must be scored on that."""
         own = method.own_metric
         if self.threshold:
             return method

@@ -41,7 +41,7 @@ def evaluate(
         sample_weight: A weight for each row, or the name of that column. Fits, calibration and
             metrics all follow it.
         debug: Print the tracebacks of failing trials.
-        **settings: The command's. Write a dotted key as a dictionary, as in `cv={"repeats": 1}`,
+        **settings: The command's keys. Write a dotted one as a dictionary, `cv={"repeats": 1}`,
             or as `**{"model.C": 1.0}`. `model` and each step take a scikit-learn object, `cv`
             takes a splitter, and `metric` a function or a scorer. An object is tuned only over
             the `space` that you give.
@@ -125,7 +125,7 @@ def _requests(
 
 
 def _results(requests: list[Request], debug: bool) -> Results:
-    # Standard output is the program's own.
+    # Progress goes to standard error, since standard output belongs to the calling program.
     output = Console(stderr=True, markup=False, highlight=False, emoji=False)
     with closing(Display(len(requests), output)) as display:
         announce = display.announce if len(requests) > 1 else lambda outcome: None

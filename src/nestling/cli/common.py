@@ -56,7 +56,7 @@ class Parser(argparse.ArgumentParser):
         )
 
     def read(self, arguments: list[str]) -> argparse.Namespace:
-        """The store can also be named as it is for a sweep."""
+        """Parse the arguments, taking a sweep's `tracking.uri=` as another spelling of `--uri`."""
         typed = [each.replace("tracking.uri=", "--uri=", 1) for each in arguments]
         return self.parse_intermixed_args(typed)
 

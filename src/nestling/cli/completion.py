@@ -41,7 +41,7 @@ def complete(action: str, commands: Iterable[str]) -> str:
 
 
 def _keys(words: list[str]) -> list[str]:
-    """From the files alone, since importing the classes would take seconds."""
+    """The keys to offer, read from the YAML files: importing the classes would take seconds."""
     defaults = yaml.safe_load((BUNDLED / "conf" / f"{PRIMARY}.yaml").read_text(encoding="utf-8"))
     chosen = {k: v for each in defaults.pop("defaults")[1:] for k, v in each.items()}
     chosen |= dict(word.split("=", 1) for word in words if "=" in word)

@@ -23,7 +23,7 @@ from nestling.workflows.standings import SHORT_ID
 
 
 def introduce(requests: list[Request]) -> None:
-    """Further versions of one table get only their size, their target and any new check."""
+    """Print each dataset's summary. A name seen before gets only size, target and new checks."""
     names: set[str] = set()
     checks: set[tuple[str, Check]] = set()
     for dataset in {(r.dataset.summary, r.dataset.checks): r.dataset for r in requests}.values():

@@ -1,1 +1,1 @@
-"""The classes that settings name, and the objects that Python gives, to objects that run."""
+"""Build the classes that settings name, and describe Python objects as such settings."""

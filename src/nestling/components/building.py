@@ -1,4 +1,4 @@
-"""A component to the object that it describes."""
+"""Build the object that a `Component` describes."""
 
 import inspect
 import pkgutil
@@ -76,7 +76,7 @@ def _resolve(target: str, sources: Sources) -> Any:
     try:
         return pkgutil.resolve_name(target)
     except AttributeError:
-        import_module(target.replace(":", ".").rpartition(".")[0])  # It hid this one's error.
+        import_module(target.replace(":", ".").rpartition(".")[0])  # It may hide an ImportError.
         raise
 
 

@@ -1,4 +1,4 @@
-"""An object from Python to a component, which can be stored, keyed and sent to a worker."""
+"""Turn a Python object into a `Component`, which can be stored, keyed and sent to a worker."""
 
 import dis
 import hashlib
@@ -26,7 +26,7 @@ MOST_ITEMS = 50
 
 
 def component_of(value: Any) -> Component:
-    """Objects that their description rebuilds become the same component as their YAML would."""
+    """Its class and arguments, as YAML would give them, and a pickle if they do not rebuild it."""
     try:
         if hasattr(value, "get_params"):
             value = unfitted(value)  # Whatever it has learned stays behind.
@@ -73,7 +73,7 @@ def describe(value: Any) -> Any:
 
 
 def dotted_name(kind: Any) -> str:
-    """The shortest one that imports it, such as `sklearn.svm.SVC`."""
+    """The shortest name that imports it, such as `sklearn.svm.SVC`."""
     parts = (getattr(kind, "__module__", None) or "numpy").split(".")
     modules = [".".join(parts[:end]) for end in range(1, len(parts) + 1)]
     name = kind.__name__

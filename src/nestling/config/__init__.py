@@ -1,1 +1,1 @@
-"""Hydra overrides to frozen, validated settings."""
+"""Turn Hydra overrides into frozen, validated settings."""

@@ -1,4 +1,4 @@
-"""The `members` of a model's file to the settings of each."""
+"""Turn the `members` of a blend's YAML file into the settings of each member."""
 
 import re
 from collections.abc import Callable

@@ -126,7 +126,7 @@ def refuse_unused(typed: set[str], methods: list[Method]) -> None:
 def _why_unused(key: str, method: Method) -> str | None:
     group, _, name = key.partition(".")
     if key == "cv.repeats" and method.cv.repeats == 1 and method.protocol == "by_site":
-        return None  # It says no more than is so.
+        return None  # by_site runs once anyway.
     if key in ("cv.outer", "cv.repeats", "cv.test_size") and name not in design_of(method).reads:
         return f"the splits are {design_of(method).in_brief()}"
     if group == "space" and (step := name.partition(".")[0]) != "model":

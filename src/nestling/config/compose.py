@@ -113,7 +113,7 @@ def _expand(pairs: Overrides, multirun: bool) -> Iterator[tuple[Overrides, Loade
 
 
 def _load(job: Overrides, loader: Loader) -> DictConfig:
-    """Objects go past Hydra, and their groups start empty."""
+    """One job's config. Hydra cannot carry a Python object, so its group is left empty here."""
     plain = {}
     for key, value in job.items():
         if not isinstance(value, PythonValue):

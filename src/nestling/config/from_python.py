@@ -1,4 +1,4 @@
-"""Keyword arguments to overrides."""
+"""Turn the keyword arguments of the Python functions into overrides."""
 
 import itertools
 from collections.abc import Iterator, Mapping

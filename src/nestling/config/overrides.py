@@ -1,4 +1,4 @@
-"""What people type to overrides in Hydra's grammar: one list for each job."""
+"""Turn what people type into overrides in Hydra's grammar: one list for each job."""
 
 import itertools
 import os

@@ -42,7 +42,7 @@ class Root(NamedTuple):
 
 
 def roots(config_dir: str | None = None) -> list[Root]:
-    """The first wins."""
+    """The folders to search. Of two files with one name, that in the earlier folder wins."""
     given = []
     if config_dir is not None:
         folder = Path(config_dir).expanduser().resolve()

@@ -1,4 +1,4 @@
-"""A composed config, in the layout that users write, to the fields of `Method`."""
+"""Turn a composed config, in the layout that users write, into the fields of `Method`."""
 
 import inspect
 import re

@@ -1,1 +1,1 @@
-"""A file, a name or a DataFrame to a checked Dataset."""
+"""Turn a file, a dataset's name or a DataFrame into a checked Dataset."""

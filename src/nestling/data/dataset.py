@@ -15,7 +15,7 @@ from nestling.data.sample_size import count_patients
 
 
 class Levels(NamedTuple):
-    """Each row's index among labels, which are in their natural order. With none, its value."""
+    """`codes` index the `labels`, which are in natural order. With no labels, they are values."""
 
     codes: np.ndarray
     labels: tuple[str, ...]
@@ -77,7 +77,7 @@ class Dataset:
     """The number of columns in the source, used or not."""
     account: Account | None = None
     outcome: np.ndarray | None = None
-    """If it is more than a class: a number for each row, or its `event` and `time`."""
+    """For regression, each row's value. For survival, its `event` and `time`. Else None."""
     horizon: float = 0.0
     """For a time to an event, the time at which `y` and `classes` hold."""
 
@@ -117,7 +117,7 @@ class Dataset:
 
     @cached_property
     def digest(self) -> str:
-        """A hash of everything that a result depends on."""
+        """A hash of the features, the outcome, and the rows with their patients and weights."""
         digest = hashlib.sha256(json.dumps([self.features, self.levels, self.classes]).encode())
         for values in (self.X, self.y, self.rows, self.groups, self.weights, self.outcome):
             if values is not None:
@@ -126,7 +126,7 @@ class Dataset:
 
     @cached_property
     def model_digest(self) -> str:
-        """A hash of that, of all that a model needs to read new rows, and the carried columns."""
+        """A hash of `digest`, all that a model needs to read new rows, and the carried columns."""
         markers = {name: sorted(each) for name, each in self.markers.items()}
         parts: list[Any] = [self.digest, self.units, markers, self.value_labels, self.class_values]
         parts.append({role: values.tolist() for role, values in self.carried.items()})

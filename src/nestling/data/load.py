@@ -35,7 +35,7 @@ def from_frame(
     weights: Any = None,
     read_target: ReadTarget = read_classes,
 ) -> Dataset:
-    """The others are each one value a row, a column's name, or None to follow `spec`."""
+    """`y`, `groups` and `weights` are each an array, a column's name, or None to follow `spec`."""
     frame, spec = combine(X, y, groups, spec, weights)
     name = "data" if spec.name == "file" else spec.name
     return _checked(name, frame_table(frame, spec.decimal), spec, True, read_target)

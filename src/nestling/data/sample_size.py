@@ -34,7 +34,7 @@ class Need(NamedTuple):
 
 
 def n_parameters(features: Sequence[str], levels: Mapping[str, Sequence[str]]) -> int:
-    """Of a model with one straight line for each number."""
+    """The coefficients of a linear model: one for a number, and one for each further category."""
     return sum(len(levels[name]) - 1 if name in levels else 1 for name in features)
 
 

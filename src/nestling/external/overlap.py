@@ -20,7 +20,7 @@ COINCIDENCES = 2
 
 
 def find_overlap(cohort: OutsideCohort, job: JobResult) -> str | None:
-    """How the cohort meets the training table.
+    """How the cohort overlaps the training table, in words, or None.
 
     Only that table's hash is stored, so this needs its file, under the old name or the cohort's.
     """
@@ -39,7 +39,7 @@ def find_overlap(cohort: OutsideCohort, job: JobResult) -> str | None:
 
 
 def find_reuse(cohort: OutsideCohort, job: JobResult, done: Recalibration) -> str | None:
-    """How the cohort meets one that the model was recalibrated on. A part needs that one's file."""
+    """How the cohort overlaps one of recalibration. A partial overlap needs that one's file."""
     if cohort.dataset.digest == done.digest:
         return "the model was recalibrated on this cohort"
     inputs = tuple(replace(each, unit=done.units[each.name]) for each in job.model.inputs)

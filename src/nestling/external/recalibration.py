@@ -21,7 +21,7 @@ from nestling.stats.metrics.reliability import CALIBRATION
 from nestling.tasks.calibration import choose_threshold
 
 FEWEST, FEWEST_FOR_SLOPE = 10, 50
-"""Patients in the rarest class. With fewer, a slope's error is as large as its usual fault."""
+"""Patients in the rarest class. With fewer, a fitted slope adds as much error as it mends."""
 SLOPES = (0.05, 100.0)
 N_FOLDS, N_REPEATS = 5, 3
 OF_ORDER = ("roc_auc", "average_precision")
@@ -37,7 +37,7 @@ class Recalibrated(NamedTuple):
     update: Update
     has_slope: bool
     estimates: dict[str, Estimate]
-    """Of doing this to other patients of the cohort."""
+    """Cross-validated: each patient is scored by an update that was fitted to the others."""
 
 
 def recalibrate(

@@ -1,1 +1,1 @@
-"""Jobs to studies on workers, and their records to the store."""
+"""Run each job's studies on workers, and send their records to the store."""

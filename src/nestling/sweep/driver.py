@@ -30,7 +30,7 @@ class Outcome:
     error: str | None = None
     was_stored: bool = False
     tracebacks: tuple[str, ...] = ()
-    """Of the first failures."""
+    """Those of the job's first few distinct errors."""
 
     def brief(self) -> Outcome:
         """Without the bulky parts, for a caller that keeps every outcome of a long sweep."""

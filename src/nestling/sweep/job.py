@@ -72,7 +72,7 @@ class Job:
         self._changed, self._lock = changed, threading.Lock()
         self._trials, self._null = journal.read() if journal else (defaultdict(list), {})
         self.tracebacks: dict[str | None, str] = {}
-        """The first for each of the first few errors."""
+        """One traceback for each of the first few distinct errors."""
         self._studies: dict[str, StudyResult] = {}
         self.unsent = deque((name, t) for name, each in self._trials.items() for t in each)
         self.unended: deque[StudyResult] = deque()

@@ -15,7 +15,7 @@ from nestling.sweep.work import Work
 from nestling.sweep.worker import Emit, Worker
 
 _resting: dict[int, list[Worker]] = defaultdict(list)
-"""Workers that an earlier sweep has left, by its process. A new one takes seconds to start."""
+"""Idle workers of earlier sweeps, by their parent's id. A new one takes seconds to start."""
 
 
 class Listener(NamedTuple):

@@ -25,7 +25,7 @@ MAX_GRID = 100_000
 
 
 def prepare(jobs: list[Settings], read: Callable[..., Dataset] = load) -> list[Request]:
-    """`read` takes the `spec` and `read_target`."""
+    """A request for each distinct job. `read` loads a table, given `spec` and `read_target`."""
     tables: dict[str, Dataset] = {}
     posed: dict[tuple, Dataset] = {}
     requests: dict[str, Request] = {}

@@ -26,7 +26,7 @@ class Worker:
     def __init__(self, memory: int, fork: bool = False) -> None:
         """A fork starts at once, with everything imported. It is safe only before threads start.
 
-        Loky's other way, unlike the standard library's, does not run the user's script again.
+        Otherwise loky starts it, which unlike `spawn` does not run the user's script again.
         """
         self._memory, self._closed = memory, False
         self._start(multiprocessing.get_context("fork") if fork else get_context("loky"))

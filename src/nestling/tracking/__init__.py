@@ -1,1 +1,1 @@
-"""Results to MLflow and back, and the model registry."""
+"""Write results to MLflow and read them back, and keep the model registry."""

@@ -60,7 +60,7 @@ def _lies_in(store: Store, run: Run, experiment: str) -> bool:
 
 
 def earlier_journals(store: Store, scores_key: str) -> Iterator[bytes]:
-    """Those of the finished jobs with this key, compressed. A lost one only costs time."""
+    """The compressed journals of the finished jobs with this key. A lost one only costs time."""
     for run in store.search(store.experiments(), {runs.SCORES_KEY: scores_key}):
         if run.info.status != "FINISHED":
             continue

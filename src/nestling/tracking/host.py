@@ -20,7 +20,7 @@ QUIET_AND_QUICK = {
 
 @contextmanager
 def our_mlflow_settings() -> Iterator[None]:
-    """They hold for one call. The program's own win, but for telemetry."""
+    """Set MLflow's variables for one call. Those already set win, but telemetry is always off."""
     log = logging.getLogger("mlflow")
     was_loaded, level = "mlflow" in sys.modules, log.level
     unset = {name: value for name, value in QUIET_AND_QUICK.items() if name not in os.environ}

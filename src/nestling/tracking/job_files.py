@@ -87,7 +87,7 @@ def load(folder: Path, run_id: str, trials: bool = False, model: bool = False) -
 
 
 def check_unread(folder: Path) -> None:
-    """That the trials and the model are whole. The model is not run."""
+    """Raise DamagedError unless the trials and the model are whole. The model is not run."""
     with reading("trials.csv"):
         _whole_lines(folder / "trials.csv")
     _check_model(folder)

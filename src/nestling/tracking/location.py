@@ -75,7 +75,7 @@ class Location:
         return f"{shlex.join(['nestling', *arguments])} --uri {self._typed(str(self))}"
 
     def mlflow_command(self, *arguments: str, takes_uri: bool = False) -> str:
-        """One of MLflow's, whose program may not be on the PATH, and knows nothing of ./mlruns."""
+        """An `mlflow` command on this store. That program may not be on the PATH."""
         command = shlex.join([sys.executable, "-m", "mlflow", *arguments])
         uri = self._typed(self.uri)
         return f"{command} {uri}" if takes_uri else f"env MLFLOW_TRACKING_URI={uri} {command}"

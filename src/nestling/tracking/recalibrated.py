@@ -16,7 +16,7 @@ HISTORY, JOB_PARAM = "recalibrations.json", "recalibrated_job"
 
 
 def job_id(run: Run) -> str | None:
-    """That of the job whose model this run recalibrated, if it did."""
+    """The run id of the job whose model this run recalibrated, or None for any other run."""
     return run.data.params.get(JOB_PARAM)
 
 

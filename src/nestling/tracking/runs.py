@@ -221,7 +221,7 @@ class Layout:
         return {metric: metrics[metric]} | tuned | metrics | _counts(matrix)
 
     def _params(self, params: Params) -> dict[str, str]:
-        """MLflow's plots have no log axes. They open on the first names, which are these."""
+        """With `log10.` copies: MLflow's plots have no log axes, and open on the first names."""
         logarithms = {
             f"log10.{name}": f"{math.log10(params[name]):.4f}"
             for name in self._log_scaled

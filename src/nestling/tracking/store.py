@@ -95,12 +95,12 @@ class Store:
                 return
 
     def experiments(self) -> list[Experiment]:
-        """Those that may hold jobs, whoever created them, newest first."""
+        """The experiments that may hold jobs, whoever created them, newest first."""
         found = self.all_experiments()
         return [_readable(each) for each in found if each.tags.get(runs.KIND) != "trial"]
 
     def job_experiments(self) -> list[Experiment]:
-        """Those that were made for jobs, or do hold some."""
+        """The experiments that were made for jobs, or do hold some."""
         return [
             each
             for each in self.experiments()

@@ -121,7 +121,7 @@ def validations_of(store: Store, registered: Registered) -> list[ValidationRecor
 
 
 def validations_by_job(store: Store) -> dict[str, list[ValidationRecord]]:
-    """Those of every version, under the run of the job that built it."""
+    """The validations of every version, by the run id of the job that built it."""
     found: dict[str, list[ValidationRecord]] = defaultdict(list)
     token = None
     while True:

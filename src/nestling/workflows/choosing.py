@@ -20,7 +20,7 @@ Command = Callable[..., str]
 def choose_best(
     results: list[JobResult], metric: str | None, in_use: InUse, command: Command
 ) -> Choice:
-    """The honest leader, if jobs make one contest and it keeps the alias's outcome and rule."""
+    """The best honest job, if all can be ranked together and the alias keeps outcome and rule."""
     for option, name_of in (("dataset", lambda job: job.data.name), ("target", task_of)):
         if len(names := sorted(set(map(name_of, results)))) > 1:
             raise NestlingError(

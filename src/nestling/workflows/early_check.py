@@ -14,7 +14,7 @@ MOST_BYTES = 300_000
 
 
 def check_typed_columns(pairs: Overrides) -> None:
-    """Only where nothing else can change how the file is read, and the name is near a column's."""
+    """Refuse a near miss of a column's name, unless a setting may change how the file is read."""
     typed = {key.removeprefix("dataset."): v for key, v in pairs.items() if "dataset" in key}
     file = Path(typed.pop("path", ""))
     is_plain = typed.keys() <= {*COLUMN_KEYS, "positive"} and not Path("conf").exists()

@@ -19,7 +19,7 @@ class JobFilter(NamedTuple):
 
 
 def read_jobs(store: Store, wanted: JobFilter, trials: bool = False) -> list[JobResult]:
-    """Newest first. Damaged ones are named on standard error, apart from any JSON or CSV."""
+    """Newest first. Damaged jobs are named on standard error, to keep printed JSON clean."""
     results, skipped = finished_jobs(store, *wanted, trials)
     for line in skipped:
         print(line, file=sys.stderr)

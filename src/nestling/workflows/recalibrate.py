@@ -19,7 +19,7 @@ from nestling.workflows.validate import Scoring, score_cohort
 class NewVersion(NamedTuple):
     model: Registered
     scoring: Scoring
-    """Of its parent."""
+    """The parent version on the cohort, before recalibration."""
 
 
 def recalibrate(

@@ -23,9 +23,9 @@ class Scoring(NamedTuple):
     cohort: OutsideCohort
     found: validation.Validation
     in_training: str | None
-    """How the cohort meets the training table."""
+    """How the cohort overlaps the training table, in words."""
     overlap: str | None
-    """That, or how it meets a cohort of recalibration. Either makes the figures optimistic."""
+    """`in_training`, or else an overlap with a cohort of recalibration. Either is optimistic."""
 
     def as_job(self, job: JobResult) -> JobResult:
         """The job with this cohort as its one test set, which is what figures and tables take."""

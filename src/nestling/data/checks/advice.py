@@ -49,7 +49,7 @@ def _try[T](build: Build[T], spec: DatasetSpec) -> tuple[T | None, list[Fault]]:
     except NestlingError:
         if not findings.faults:
             raise
-        return None, findings.faults  # If it is not their doing, it will come again.
+        return None, findings.faults  # An error of another cause returns once these are mended.
 
 
 def _mended(spec: DatasetSpec, faults: list[Fault]) -> DatasetSpec:

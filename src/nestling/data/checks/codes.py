@@ -16,7 +16,7 @@ _CODE_SHAPE = re.compile(r"-?(9+[5-9]?(\.9+[89]?)?|(\d)\3{2,}(\.\3+)?|77|88)|-[1
 def gap_codes(values: np.ndarray, labelled: list[float]) -> list[float]:
     """Repeated values that stand apart from the measurements. `values` are sorted, with no gaps.
 
-    A value that the file has `labelled` needs less to be one, unless it ends a scale.
+    A value that the file has `labelled` is a code on less evidence, unless it ends a scale.
     """
     distinct, counts = np.unique(values, return_counts=True)
     uses = dict(zip(*(_ends(each).tolist() for each in (distinct, counts)), strict=True))
@@ -41,7 +41,7 @@ def gap_codes(values: np.ndarray, labelled: list[float]) -> list[float]:
 
 
 def wild_values(values: np.ndarray) -> list[float]:
-    """Of sorted values with no gaps, those beyond a void that the rest make implausible."""
+    """The implausible values that a wide empty stretch parts from the rest. `values` are sorted."""
     if len(values) < 20 or values[0] == values[-1]:
         return []
     size, outer = len(values), len(values) // 3

@@ -29,7 +29,7 @@ def _n_runs(numbers: np.ndarray) -> int:
 
 
 def _n_shuffled_runs(numbers: np.ndarray) -> int:
-    """The same for rows in any order, when only the values can tell."""
+    """As `_n_runs`, for rows in any order, when only the values can tell."""
     distinct, counts = np.unique(numbers, return_counts=True)
     if len(distinct) == len(numbers):
         return int(np.ptp(numbers) < 1.5 * len(numbers))

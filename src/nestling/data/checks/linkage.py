@@ -18,7 +18,7 @@ from nestling.data.checks.kinds import holds_dates, means_numbers
 MAX_WITNESSES = 40
 MAX_PAIRS = 2000
 PAIRS_A_VALUE = 4
-"""So that one common value, such as 0, cannot speak for the column."""
+"""The most pairs of rows from one value, so that a common one, such as 0, cannot dominate."""
 MIN_PAIRS = 10
 Z_FROM_CHANCE = 4.4
 Z_FROM_NEIGHBOURS = 3.0

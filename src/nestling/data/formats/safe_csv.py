@@ -6,7 +6,7 @@ from nestling.data.cells.spelling import is_number
 
 
 def as_csv(frame: pd.DataFrame) -> bytes:
-    """A spreadsheet finds no formula in it."""
+    """The frame as CSV, with any cell that a spreadsheet would run as a formula marked as text."""
     safe = frame.apply(lambda cells: cells if cells.dtype.kind in "iufb" else cells.map(_as_text))
     # With this line end, a lone carriage return in a cell is quoted too.
     return safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\r\n").encode()

@@ -42,7 +42,7 @@ def read_dates(column: Column, order: str | None) -> Levels:
 
 
 def _moments(column: Column, texts: list[str], order: str | None) -> np.ndarray:
-    """Each text's, under the one order of day, month and year that suits the whole column."""
+    """Each text's date, under the one order of day, month and year that suits the column."""
     is_open = any(re.match(r"\d\d?\D", each) and _THREE_NUMBERS.fullmatch(each) for each in texts)
     orders = [order] if order else list(ORDERS) if is_open else ["ymd"]
     readings = {each: _parsed([_spelt_out(text, each) for text in texts]) for each in orders}

@@ -57,7 +57,7 @@ class Target:
         )
 
     def in_words(self, patients: np.ndarray | None) -> str:
-        """Its line among those that open a run."""
+        """The line on the target in the summary that opens a run."""
         counts, name = np.bincount(self.y, minlength=len(self.classes)), self.column.name
         if len(counts) != 2:
             sizes = (f"{label} ({n:,})" for label, n in zip(self.classes, counts, strict=True))
