@@ -25,7 +25,7 @@ MAX_GRID = 100_000
 
 
 def prepare(jobs: list[Settings], read: Callable[..., Dataset] = load) -> list[Request]:
-    """`read` takes the `spec` and `read_target`."""
+    """A request for each distinct job. `read` loads a table, given `spec` and `read_target`."""
     tables: dict[str, Dataset] = {}
     posed: dict[tuple, Dataset] = {}
     requests: dict[str, Request] = {}
@@ -63,13 +63,9 @@ def _checked_space(method: Method, dataset: Dataset) -> SearchSpace:
 
 def suited(method: Method, dataset: Dataset) -> Method:
     """The method for this table, once its parts have been found to suit it and each other."""
-    for refusal in filter(
-        None,
-        [
-            units.refusal(method, dataset),
-            *(line for each in method.single_methods() for line in refusals(each, dataset)),
-        ],
-    ):
+    reasons = [units.refusal(method, dataset)]
+    reasons += [line for each in method.single_methods() for line in refusals(each, dataset)]
+    if refusal := next(filter(None, reasons), None):
         raise NestlingError(refusal)
     if own := method.own_metric:
         labels = (dataset.class_values or dataset.classes) if len(dataset.classes) > 2 else ()

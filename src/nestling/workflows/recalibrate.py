@@ -19,7 +19,7 @@ from nestling.workflows.validate import Scoring, score_cohort
 class NewVersion(NamedTuple):
     model: Registered
     scoring: Scoring
-    """Of its parent."""
+    """The parent version on the cohort, before recalibration."""
 
 
 def recalibrate(
@@ -67,19 +67,18 @@ def recalibrate(
     new, history = job.with_model(done.model), [*parent.history, step]
     lines = [*parent._replace(history=history).cautions, *recalibration_in_words(step, new)]
     lines += [f"{name} {step.after[name]}." for name in ("roc_auc", "observed_expected")]
-    version = recalibrated.add_version(store, parent.name, new, history, "\n".join(lines))
+    description = "\n".join(lines)
+    version = recalibrated.add_version(store, parent.name, new, history, description)
     if alias:
         store.client.set_registered_model_alias(parent.name, alias, str(version))
-    return NewVersion(Registered(parent.name, version, new, "\n".join(lines), history), scoring)
+    return NewVersion(Registered(parent.name, version, new, description, history), scoring)
 
 
 def _check_alias(store: Store, parent: Registered, alias: str) -> None:
     registry.check_names(parent.name, alias)
     in_use = versions.in_use(store, parent.name, alias)
-    if in_use.predicts_otherwise(parent.job) or in_use.rule not in (
-        None,
-        parent.job.method.threshold,
-    ):
+    has_other_rule = in_use.rule not in (None, parent.job.method.threshold)
+    if in_use.predicts_otherwise(parent.job) or has_other_rule:
         raise NestlingError(
             f"@{alias} names a model with another target, event or decision rule. Choose another "
             "alias."
