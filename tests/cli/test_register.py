@@ -7,6 +7,7 @@ import mlflow.pyfunc
 import pytest
 from mlflow import MlflowClient
 
+import nestling
 from nestling.cli.main import run
 from nestling.errors import NestlingError
 from nestling.stats.comparison import compare
@@ -264,3 +265,16 @@ def test_predict_says_what_a_model_lacks(client, call):
     client().create_model_version("empty", theirs.artifact_uri, theirs.run_id)
     client().create_model_version("empty", theirs.artifact_uri)
     assert all("Nestling did not make" in message(f"empty/{number}") for number in (1, 2))
+
+
+def test_an_alias_does_not_silently_go_from_three_classes_to_two(folder, make_table):
+    table = make_table(classes=("mild", "mid", "bad"))
+    small = {"model": "logreg", "n_trials": 2, "n_jobs": 1, "cv": {"repeats": 1}}
+    three, two = (
+        nestling.evaluate(table, "outcome", dataset=each, **small)
+        for each in ({}, {"positive": "bad"})
+    )
+    nestling.register([three], "grade")
+    with pytest.raises(NestlingError, match="The alias predicts"):
+        nestling.register([two], "grade")
+    assert len(nestling.register([three], "grade").classes_) == 3

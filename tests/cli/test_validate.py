@@ -2,6 +2,7 @@ import json
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -205,3 +206,17 @@ def test_a_cohort_that_partly_fails_the_training_filter_needs_a_choice(folder, m
     assert "The filter leaves out" in call(*typed, "dataset.filter=x2 > 0")
     call("export", "risk")
     assert "x2 &gt; 0" in (folder / "export/model_card.html").read_text()
+
+
+def test_the_training_patients_at_a_later_visit_are_no_outside_cohort(folder, make_table, call):
+    first, second = (
+        make_table(seed=visit).assign(visit=visit, patient=np.arange(90) + 60 * (visit - 1))
+        for visit in (1, 2)
+    )
+    pd.concat([first, second]).to_csv("visits.csv", index=False)
+    file = {"path": "visits.csv", "target": "outcome", "group": "patient", "filter": "visit == 1"}
+    job = nestling.evaluate(dataset=file, model="logreg", n_trials=2, n_jobs=1, cv={"repeats": 1})
+    nestling.register(job, "risk")
+    line = "validate", "risk", "dataset.path=visits.csv"
+    assert "30 of the cohort's rows are of patients in" in call(*line, "dataset.filter=visit == 2")
+    assert "OPTIMISTIC" not in call(*line, "dataset.filter=visit == 2 and patient >= 90")

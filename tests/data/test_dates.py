@@ -77,7 +77,7 @@ def test_an_ambiguous_day_and_month_is_refused_until_it_is_said():
         (["2020-01-05", "soon"], "no full date in row 2"),
         (["2020-01-05", "2019"], "a bare number among dates in row 2"),
         (["15/03/21", "20/04/19"], "can be read as"),
-        ([31012020, 1022019], "ends in the year"),
+        ([31012020, 1022019], "end in the year"),
         ([98, 99, 0, 1], "two-digit years"),
         ([2019, 20200131], "mixes years"),
         ([82919, 120119, 10520], "six digits"),

@@ -133,7 +133,7 @@ def _build(
     inputs = tuple(replace(each, unit=units.get(each.name, each.unit)) for each in model.inputs)
     model, whole = replace(model, inputs=inputs), table
     reading = _read(table, model, extrapolate)
-    cautions = [*reading.doubts, *_on_rows(reading, table, target)]
+    cautions = [*reading.doubts, *_on_rows(reading, table, target, bool(model.classes))]
     cautions += [check.message for check in findings.checks]
     kept = ~reading.is_withheld
     table, target = table.keep(kept), target.take(np.flatnonzero(kept))
@@ -204,14 +204,14 @@ def _read(table: Table, model: Predictor, extrapolate: bool) -> Reading:
     return reading
 
 
-def _on_rows(reading: Reading, table: Table, target: Target) -> list[str]:
+def _on_rows(reading: Reading, table: Table, target: Target, has_classes: bool) -> list[str]:
     withheld, lines = reading.is_withheld, []
     if withheld.any():
         counts = zip(target.classes, np.bincount(target.y[withheld]), strict=False)
         by_class = listing(f"{size:,} of class '{name}'" for name, size in counts if size)
+        which = rows(table.lines[withheld]) + (f" ({by_class})" if has_classes else "")
         lines.append(
-            f"Not scored, since the model would not predict them: {rows(table.lines[withheld])} "
-            f"({by_class}). In the first, {reading.notes[withheld][0]}."
+            f"Not scored, since the model would not predict them: {which}. In the first, {reading.notes[withheld][0]}."
         )
     if n_noted := int(((reading.notes != "") & ~withheld).sum()):
         lines.append(f"Scored despite a gap or an unusual value: {count(n_noted, 'row')}.")

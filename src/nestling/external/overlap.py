@@ -9,7 +9,7 @@ from nestling.data.copies import copied, patterns
 from nestling.data.dataset import Dataset
 from nestling.data.spec import DatasetSpec
 from nestling.errors import NestlingError
-from nestling.external.cohort import OutsideCohort, read_cohort
+from nestling.external.cohort import PATIENTS, OutsideCohort, read_cohort
 from nestling.registered import Recalibration
 from nestling.results import JobResult
 from nestling.tasks import TASKS
@@ -30,7 +30,11 @@ def find_overlap(cohort: OutsideCohort, job: JobResult) -> str | None:
         shared = int(np.isin(rows, again.rows).sum())
         if shared == len(rows) == len(again.rows):
             return "the cohort is the training table"
-        return f"{shared:,} of the cohort's rows are in the training table" if shared else None
+        if shared:
+            return f"{shared:,} of the cohort's rows are in the training table"
+        if shared := _count_returning(cohort, job, again.rows):
+            return f"{shared:,} of the cohort's rows are of patients in the training table"
+        return None
     if again := _as_trained(job, job.method.dataset):
         used = again.X[:, np.isin(again.features, cohort.dataset.features)]
         if shared := _count_copies(used, again.truth, cohort.dataset):
@@ -53,6 +57,22 @@ def find_reuse(cohort: OutsideCohort, job: JobResult, done: Recalibration) -> st
     if is_same_file and again.digest == done.digest:
         shared = int(np.isin(cohort.dataset.rows, again.rows).sum())
     return f"the model was recalibrated on about {shared:,} of its rows" if shared else None
+
+
+def _count_returning(cohort: OutsideCohort, job: JobResult, trained: np.ndarray) -> int:
+    """The cohort's rows whose patient has one of the `trained` rows, of the same file."""
+    ids = {name: getattr(job.method.dataset, name) for name in PATIENTS}
+    try:
+        spec = replace(cohort.spec, filter=None, **ids)
+        whole = read_cohort(spec, job.model, job.method, extrapolate=True).dataset
+    except NestlingError:
+        return 0
+    if whole.groups is None:
+        return 0
+    earlier, here = (
+        whole.groups[np.isin(whole.rows, rows)] for rows in (trained, cohort.dataset.rows)
+    )
+    return int(np.isin(here, earlier).sum())
 
 
 def _count_copies(X: np.ndarray, y: np.ndarray, cohort: Dataset) -> int:

@@ -29,10 +29,11 @@ class InUse(NamedTuple):
     rule: Threshold | None = None
     target: str | None = None
     event: str | None = None
+    """Empty if the outcome has more than two classes, or none."""
     task: str | None = None
 
     def predicts_otherwise(self, job: JobResult) -> bool:
-        event = job.data.classes[1] if job.data.classes else None
+        event = job.data.classes[1] if len(job.data.classes) == 2 else ""
         pairs = zip(self[1:], (job.data.target, event, job.method.task), strict=True)
         return any(theirs not in (None, ours) for theirs, ours in pairs)
 
@@ -49,7 +50,8 @@ def in_use(store: Store, name: str, alias: str) -> InUse:
     rule = params.get("threshold.rule", tagged_rule)
     value = params.get("threshold.value", tagged_value or None)
     threshold = Threshold(rule=rule, value=value) if rule else None
-    return InUse(threshold, tags.get("target"), tags.get("event"), tags.get("task"))
+    event = tags.get("event", "" if "target" in tags else None)
+    return InUse(threshold, tags.get("target"), event, tags.get("task"))
 
 
 def record_validation(

@@ -5,6 +5,8 @@ import os
 import sqlalchemy
 from mlflow import MlflowClient
 
+from nestling.tracking.host import environment
+
 ENABLED, WORKSPACE, DEFAULT = "MLFLOW_ENABLE_WORKSPACES", "MLFLOW_WORKSPACE", "default"
 
 
@@ -26,10 +28,7 @@ def open_client(uri: str, is_divided: bool) -> MlflowClient:
         return MlflowClient(uri, uri)
     # The default workspace needs the settings only while the stores open, so they do not linger
     # for the program's other stores.
-    os.environ.update({ENABLED: "true", WORKSPACE: DEFAULT})
-    try:
+    with environment({ENABLED: "true", WORKSPACE: DEFAULT}):
         client = MlflowClient(uri, uri)
         client.search_registered_models(max_results=1)
-    finally:
-        del os.environ[ENABLED], os.environ[WORKSPACE]
     return client

@@ -52,9 +52,9 @@ def register(
 def _describe(choice: Choice, results: list[JobResult], is_named: bool) -> str:
     job, metric, n_jobs, corrected = choice
     if n_jobs > 1:
-        how = f"The best of {n_jobs} jobs" if corrected else f"Named with --run, of {n_jobs} jobs"
+        how = f"The best of {n_jobs} jobs" if corrected else f"Named by the user, of {n_jobs} jobs"
     else:
-        how = "Named with --run" if is_named else "The only honest job with these splits"
+        how = "Named by the user" if is_named else "The only honest job with these splits"
     rule = f"Decision rule: {job.method.threshold.in_words}."
     if not job.data.classes:
         rule = (

@@ -99,7 +99,7 @@ def _refuse_misleading_numbers(column: Column, order: str | None) -> None:
     ends_in_year = ((tails >= 1900) & (tails <= 2100)).all() and (low >= 10_000 or high < 13)
     months = set(np.round(numbers % 1 * 100, 6).tolist())
     if ends_in_year or order in ("dmy", "mdy"):
-        problem = "ends in the year, with no marks between day and month"
+        problem = "seems to end in the year, with no marks between day and month"
     elif is_whole and low >= 10_100 and high <= 991_231 and high - low > 30_000:
         problem = "seems to hold dates of six digits, in no known order"
     elif months & {11, 12} and max(months) > 12 and months <= {11, 12, *range(10, 100, 10)}:

@@ -125,6 +125,10 @@ def _name_and_cuts(entry: str, table: Table) -> tuple[str, list[float]]:
     while entry not in table and (found := re.fullmatch(r"(.+):([^:]+)", entry)):
         if not is_number(found[2].strip()):
             break
+        if "," in found[2]:
+            raise NestlingError(
+                f"Write the cuts of the subgroup '{entry}' with no comma, as in 0.5."
+            )
         entry = found[1]
         cuts.append(float(found[2]))
     return entry, sorted(set(cuts))
