@@ -129,3 +129,10 @@ def test_real_held_out_rows_are_predicted(suite, fit):
         )
         answers = [model.predict(table[fold == k]) for k, model in enumerate(models)]
         assert pd.concat(answers).predicted.notna().mean() >= 0.99, file.name
+
+
+def test_a_negative_age_gets_no_prediction(fit):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"age": rng.integers(4, 96, 200), "outcome": rng.random(200) < 0.4})
+    answer = fit(table).predict(pd.DataFrame({"age": [-4, 1, 30, 50, 70]}))
+    assert answer["predicted"].isna().tolist() == [True, False, False, False, False]

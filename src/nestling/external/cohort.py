@@ -211,7 +211,8 @@ def _on_rows(reading: Reading, table: Table, target: Target, has_classes: bool) 
         by_class = listing(f"{size:,} of class '{name}'" for name, size in counts if size)
         which = rows(table.lines[withheld]) + (f" ({by_class})" if has_classes else "")
         lines.append(
-            f"Not scored, since the model would not predict them: {which}. In the first, {reading.notes[withheld][0]}."
+            f"Not scored, since the model would not predict them: {which}. "
+            f"In the first, {reading.notes[withheld][0]}."
         )
     if n_noted := int(((reading.notes != "") & ~withheld).sum()):
         lines.append(f"Scored despite a gap or an unusual value: {count(n_noted, 'row')}.")

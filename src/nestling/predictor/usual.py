@@ -8,6 +8,8 @@ from nestling.data.cells.plausible import plausible_range, quantiles
 
 FEW_VALUES = 10
 MIN_SIZES = 10
+NEVER_NEGATIVE = 50
+"""If none of this many values is below 0, as with ages, a new one that is must be an error."""
 SIZE_QUANTILES = [0.1, 0.5, 0.9]
 CENTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
 
@@ -53,6 +55,9 @@ class Usual:
             return cls(gap_share, shares, len(distinct) == 2)
         # A measurement that is 0 but for a patient or two is no flag.
         is_flag = len(distinct) == 2 and (counts.min() >= 5 or set(distinct) in ({0, 1}, {1, 2}))
+        floor, ceiling = plausible_range(known)
+        if known[0] >= 0 and len(known) >= NEVER_NEGATIVE:
+            floor = max(floor, 0.0)
         sizes = sizes_of(known)
         has_sizes = len(sizes) >= MIN_SIZES and not is_flag
         return cls(
@@ -61,7 +66,8 @@ class Usual:
             bool(is_flag),
             float(known[0]),
             float(known[-1]),
-            *plausible_range(known),
+            floor,
+            ceiling,
             tuple(quantiles(sizes, SIZE_QUANTILES)) if has_sizes else (),
             tuple(quantiles(sizes, [0.01, 0.99])) if has_sizes else (),
             centiles=centiles_of(known),

@@ -50,7 +50,7 @@ def in_use(store: Store, name: str, alias: str) -> InUse:
     rule = params.get("threshold.rule", tagged_rule)
     value = params.get("threshold.value", tagged_value or None)
     threshold = Threshold(rule=rule, value=value) if rule else None
-    event = tags.get("event", "" if "target" in tags else None)
+    event = tags.get("event", "" if "task" in tags else None)  # Format 1 has neither tag.
     return InUse(threshold, tags.get("target"), event, tags.get("task"))
 
 

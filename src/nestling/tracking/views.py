@@ -52,7 +52,8 @@ class View:
 
 def job_list(metric: str, task: str) -> dict[str, str]:
     """The tag that saves the view of an experiment's jobs, with the tuned metric first."""
-    metrics = dict.fromkeys([metric, f"{metric}_low", f"{metric}_high", *HEADLINE[task]])
+    others = (each[0] for each in HEADLINE.values())  # An experiment may mix tasks.
+    metrics = dict.fromkeys([metric, f"{metric}_low", f"{metric}_high", *HEADLINE[task], *others])
     return {PREFIX + JOB_LIST: json.dumps(View(tuple(metrics), name_width=360).columns)}
 
 

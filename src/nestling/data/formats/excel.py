@@ -92,14 +92,18 @@ def _sheet_name(wanted: str, names: list[str]) -> str:
 def _only_table(book: CalamineWorkbook, spec: DatasetSpec) -> CalamineSheet:
     sheets = [_load(book, name) for name in book.sheet_names]
     sheets = [sheet for sheet in sheets if sheet.height] or sheets[:1]
+    found = [0]
     if len(sheets) > 1:
         # A code book names the columns too, but down a column rather than in its fullest row.
         found = [_header_names(sheet, spec) for sheet in sheets]
         sheets = [sheet for sheet, count in zip(sheets, found, strict=True) if count == max(found)]
     if len(sheets) > 1:
         names = [sheet.name for sheet in sheets]
+        lacking = (
+            f"No sheet has the column '{spec.target}'. " if spec.target and not max(found) else ""
+        )
         raise NestlingError(
-            f"Several sheets could hold the table: {wording.listing(names)}. "
+            f"{lacking}Several sheets could hold the table: {wording.listing(names)}. "
             f"Choose one, as in {wording.setting('sheet', names[-1])}."
         )
     return sheets[0]

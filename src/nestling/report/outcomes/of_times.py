@@ -107,13 +107,16 @@ class TimePages(ClassPages):
     def formula(self, model: Predictor) -> str:
         return (
             f"The risk of “{model.classes[1]}” is then 1 - exp(-exp(sum)). The intercept carries "
-            "the baseline: the baseline risk is that of a patient whose terms are all 0."
+            "the baseline: the baseline risk is that of a patient whose terms are all 0. It is "
+            "left out where it is too near 0 or 1 to compute with."
         )
 
     def constants(self, result: JobResult, intercept: float) -> dict[str, Any]:
+        risk = float(result.model.rule.risk_of(intercept))
         return {
             "horizon": result.method.horizon,
-            "baseline_risk": float(result.model.rule.risk_of(intercept)),
+            # With a feature such as a year, terms of 0 are so far off that it rounds to 0 or 1.
+            "baseline_risk": risk if 1e-6 < risk < 0.999 else None,
             "formula": "risk = 1 - exp(-exp(sum))",
         }
 

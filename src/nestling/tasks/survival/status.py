@@ -39,11 +39,12 @@ class TimeToEvent(Target):
         assert self.outcome is not None and self.time
         time, event = self.outcome["time"], self.outcome["event"]
         rest = f", and {(~event).sum():,} are censored" if not event.all() else ""
+        remark = self.remark and f"{self.remark} "
         return (
             f"Target '{self.column.name}': the event is '{self.classes[1]}' in "
-            f"{wording.count(event.sum(), 'row')} ({event.mean():.1%}){rest}. '{self.time.name}' "
-            f"runs from {time.min():g} to {time.max():g}. {self.remark}"
-        ).strip()
+            f"{wording.count(event.sum(), 'row')} ({event.mean():.1%}){rest}. {remark}"
+            f"'{self.time.name}' runs from {time.min():g} to {time.max():g}."
+        )
 
     def strength(self, values: np.ndarray, is_category: bool) -> float:
         assert self.outcome is not None

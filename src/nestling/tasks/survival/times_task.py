@@ -80,7 +80,7 @@ class Survival(Task):
         horizon = int(horizon) if horizon == int(horizon) else horizon
         way_out = f"Give the horizon in the unit of '{column}', or leave it out."
         horizons.require_follow_up(horizon, outcome, patients, way_out)
-        why = " Follow-up supports it, and horizon= sets another." if not method.horizon else ""
+        why = "" if method.horizon else " The horizon was chosen to suit the follow-up."
         method = method.model_copy(update={"horizon": horizon})
         return method, _at_horizon(method, dataset, _class_names(dataset, horizon), why)
 
