@@ -1,9 +1,11 @@
 """Every sampler on one problem, over many seeds."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
+import optuna
 from runners import NIAPY, OPTUNA, OURS, Problem, run_niapy, run_optuna
 
 BUDGETS = (100, 300)
@@ -18,6 +20,8 @@ Curves = dict[int, dict[str, np.ndarray]]
 
 def measure(make: Callable[[int], Problem], n_seeds: int, real: bool) -> tuple[Curves, dict]:
     """The curves, and by budget how many trials the hybrid ran in TPE's time."""
+    optuna.logging.set_verbosity(optuna.logging.ERROR)  # This runs in a process of its own.
+    warnings.simplefilter("ignore")
     best = {budget: defaultdict(list) for budget in BUDGETS}
     n_timed = defaultdict(list)
     for seed in range(FIRST_SEED, FIRST_SEED + n_seeds):

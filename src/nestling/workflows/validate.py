@@ -68,8 +68,14 @@ def score_cohort(
         raise NestlingError(f"The model has task={job.method.task}, and takes no dataset.time.")
     spec = inherit(spec, registered.layout[0], {key.partition(".")[2] for key in typed})
     usual = () if "dataset.subgroups" in typed else job.method.dataset.subgroups
-    outside = read_cohort(spec, job.model, job.method, extrapolate, usual)
     is_chosen = spec.filter or "dataset.filter" in typed
+    try:
+        outside = read_cohort(spec, job.model, job.method, extrapolate, usual)
+    except NestlingError:
+        # Rows that training's filter would have left out may be why the table looks so unlike.
+        if job.method.dataset.filter and not is_chosen:
+            on_eligibility(read_cohort(spec, job.model, job.method, True), job.method.dataset)
+        raise
     if not is_chosen and (caution := on_eligibility(outside, job.method.dataset)):
         outside.cautions.append(caution)
     if job.data.weight:
