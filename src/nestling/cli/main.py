@@ -7,6 +7,7 @@ import signal
 import sys
 import traceback
 
+from nestling.cli.lazy_imports import import_lazily
 from nestling.errors import NestlingError, unknown
 from nestling.garbage import rarely_collected
 from nestling.tracking.host import our_mlflow_settings
@@ -31,6 +32,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Idle BLAS threads spin, and the cores are the workers'.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    import_lazily()
     code = exit_code(sys.argv[1:])
     # Everything is written and closed, and unloading the libraries would take half a second.
     # Only a launcher's workers need the usual exit.

@@ -9,11 +9,11 @@ from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
+import scipy
 from optuna.distributions import BaseDistribution
 from optuna.samplers import BaseSampler
 from optuna.study import Study, StudyDirection
 from optuna.trial import FrozenTrial, TrialState
-from scipy.stats import qmc
 
 from nestling.samplers.population import Population
 from nestling.samplers.unit_space import UnitSpace, widen
@@ -140,7 +140,7 @@ class PopulationSampler(BaseSampler):
         # A default population is small, so it needs two looks at the space to find the best basin.
         n_opening = self.population_size or 2 * size
         self._distributions = distributions
-        hypercube = qmc.LatinHypercube(space.dimension, rng=self._random(OPENING))
+        hypercube = scipy.stats.qmc.LatinHypercube(space.dimension, rng=self._random(OPENING))
         self._opening = space.from_uniform(hypercube.random(n_opening))
         self._population = Population(space, size)
         self._visited = Visited(space)

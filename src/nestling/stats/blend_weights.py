@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 SHRINKAGE = 15.0
 """The pull towards equal weights, against minus the log likelihood of all rows."""
@@ -24,12 +24,12 @@ def blend_weights(logits: np.ndarray, loss: Loss, n_rows: float) -> np.ndarray:
         gradient = 2 * SHRINKAGE * pull + np.tensordot(logits, slopes, 2)
         return (SHRINKAGE * pull @ pull + value) / n_rows, gradient / n_rows
 
-    found = optimize.minimize(
+    found = scipy.optimize.minimize(
         loss_and_gradient,
         equal,
         jac=True,
         bounds=[(0, 1)] * len(equal),
-        constraints=optimize.LinearConstraint(np.ones(len(equal)), 1, 1),
+        constraints=scipy.optimize.LinearConstraint(np.ones(len(equal)), 1, 1),
         method="SLSQP",
         tol=1e-9,
     ).x.clip(0)

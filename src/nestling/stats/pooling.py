@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import optimize, special
+import scipy
+from scipy import special
 
 from nestling.results import Estimate, Pooled
 from nestling.stats.intervals import Z
@@ -50,7 +51,7 @@ def random_effects(values: np.ndarray, variances: np.ndarray) -> tuple[float, fl
         weights = 1 / (variances + between)
         return weights @ (values - np.average(values, weights=weights)) ** 2 - (len(values) - 1)
 
-    between = optimize.brentq(excess, 0, 2 * values.var(ddof=1)) if excess(0) > 0 else 0.0
+    between = scipy.optimize.brentq(excess, 0, 2 * values.var(ddof=1)) if excess(0) > 0 else 0.0
     weights = 1 / (variances + between)
     return float(np.average(values, weights=weights)), weights.sum() ** -0.5, between
 

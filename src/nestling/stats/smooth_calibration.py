@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import interpolate, special
+import scipy
+from scipy import special
 
 from nestling.predictions import Predictions
 from nestling.stats.intervals import Z
@@ -49,6 +50,6 @@ def smooth_curve(tested: Predictions, factor: float) -> SmoothCurve | None:
 
 def _natural_spline(x: np.ndarray, knots: np.ndarray) -> np.ndarray:
     """A column for each knot. Beyond the outer ones it goes on in a straight line."""
-    spline = interpolate.CubicSpline(knots, np.eye(len(knots)), bc_type="natural")
+    spline = scipy.interpolate.CubicSpline(knots, np.eye(len(knots)), bc_type="natural")
     inside = x.clip(knots[0], knots[-1])
     return spline(inside) + (x - inside)[:, None] * spline(inside, 1)

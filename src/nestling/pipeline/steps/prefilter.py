@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
-from scipy.stats import rankdata
+import scipy
 from sklearn.base import BaseEstimator
 
 from nestling.pipeline.stage import Stage
@@ -30,7 +30,7 @@ class CorrelationFilter(BaseEstimator):
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
         if not 0 < self.threshold <= 1:
             raise ValueError(f"The threshold must be above 0 and at most 1, not {self.threshold}.")
-        ranks = rankdata(X, axis=0).T - (len(X) + 1) / 2
+        ranks = scipy.stats.rankdata(X, axis=0).T - (len(X) + 1) / 2
         ranks /= np.maximum(np.linalg.norm(ranks, axis=1, keepdims=True), 1e-12)
         # Against the kept columns alone, since a whole matrix of a wide table takes gigabytes.
         kept, n_kept = np.empty_like(ranks, order="C"), 0

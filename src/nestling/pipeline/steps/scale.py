@@ -13,6 +13,7 @@ from nestling.components.building import build
 from nestling.data.dataset import Dataset
 from nestling.pipeline.stage import DERIVED, Stage
 from nestling.pipeline.steps.step import Fitting, Step
+from nestling.scorers.yeo_johnson import fit_powers
 from nestling.settings import Method
 
 COLUMN_BY_COLUMN = (
@@ -36,9 +37,11 @@ class Scale(Step):
         scaler, owners = fitting.estimator(), stage.owners[: stage.n_numeric]
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "n_quantiles")  # It takes one for each row instead.
-            fitted = _standardising(scaler).fit(
-                np.array(stage.numeric, order="F"), stage.fold.y_fit
-            )
+            X = np.array(stage.numeric, order="F")
+            if type(scaler) is preprocessing.PowerTransformer:
+                fitted = fit_powers(scaler, X)
+            else:
+                fitted = _standardising(scaler).fit(X, stage.fold.y_fit)
         consulted = frozenset() if type(scaler) in COLUMN_BY_COLUMN else stage.numeric_features
         is_standard = type(scaler) is preprocessing.StandardScaler and scaler.with_std
         return replace(
