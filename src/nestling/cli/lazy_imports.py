@@ -1,12 +1,11 @@
-"""On Python 3.15, the command loads only those parts of two large libraries that it uses.
+"""On Python 3.15, the command loads only those parts of MLflow and SciPy that it uses.
 
-This changes the whole process, so the Python API leaves it to its host.
+This changes the whole process, so the Python API leaves it to its host. An import that is there
+for its side effect must not wait, so check these rules whenever MLflow's pin moves.
 """
 
 import sys
 
-LIBRARIES = ("mlflow", "sklearn")
-"""Both are pinned to the releases that were tested in this way."""
 IN_ORDER = "mlflow.protos"
 """Each of these modules registers its messages, and needs the earlier ones to have done so."""
 
@@ -18,6 +17,9 @@ def import_lazily() -> None:
 
 
 def _may_wait(importer: str | None, imported: str, names: object) -> bool:
-    if importer is None or importer.startswith(IN_ORDER) or imported.startswith(IN_ORDER):
-        return False
-    return importer.partition(".")[0] in LIBRARIES
+    library = (importer or "").partition(".")[0]
+    if library == "sklearn":
+        return imported.partition(".")[0] == "scipy"
+    return library == "mlflow" and not any(
+        each.startswith(IN_ORDER) for each in (str(importer), imported)
+    )
