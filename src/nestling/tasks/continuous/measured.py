@@ -24,7 +24,7 @@ class Measured(Target):
     """Its classes are the lower and the upper half."""
 
     ends_follow_up = False
-    strength_name = "Rank correlation"
+    strength_name = "Absolute rank correlation"
     chance = 0.0
 
     def in_words(self, patients: np.ndarray | None) -> str:
