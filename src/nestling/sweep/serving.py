@@ -87,6 +87,7 @@ def serve(pipe: Connection, memory: int, driver: int) -> None:
             work, digest, dataset = value
             pipe.send(_answer(work, datasets.setdefault(digest, dataset), memory, pipe))
             gc.collect()  # Optuna's study is a cycle, and through it the study's cache would stay.
+            gc.freeze()  # What is left, such as compiled code, need not be scanned again.
 
 
 def _answer(work: Work, dataset: Dataset, memory: int, pipe: Connection) -> tuple[str, Any]:
