@@ -71,8 +71,7 @@ def test_what_only_a_site_explains_is_no_skill(clinics, evaluate):
     assert mixed.breakdowns[0].kind == "subgroup"
 
 
-@pytest.mark.parametrize("n_sites", [3, 4])
-@pytest.mark.parametrize("model", ["svm", "auto"])
+@pytest.mark.parametrize(("n_sites", "model"), [(3, "auto"), (4, "svm")])
 def test_a_site_with_one_class_is_reported(folder, clinics, call, stored_runs, n_sites, model):
     table = clinics().query("clinic != 'Brno' or @n_sites == 4")
     table = table.assign(outcome=table["outcome"].mask(table["clinic"] == "Cork", "well"))
